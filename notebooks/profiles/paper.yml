@@ -1,0 +1,39 @@
+# The full protocol. Trials that are in data/records are read from there.
+records: true
+notebooks:
+  01_phm_random_forest:
+    cpu_minutes: 90
+    parameters:
+      budget: 200
+      n_initial: 10
+      repeats: 1
+      training_share: 1.0
+      seeds: 3
+      smac_facade: algorithm-configuration
+  02_phm_mlp:
+    cpu_minutes: 270
+    parameters:
+      budget: 200
+      n_initial: 10
+      repeats: 1
+      training_share: 1.0
+      seeds: 3
+      smac_facade: algorithm-configuration
+      search_epochs: 60
+      cross_validate: true
+  03_svm_digits:
+    cpu_minutes: 15
+    parameters:
+      budget: 50
+      n_initial: 6
+      repeats: 20
+  04_mlp_mnist:
+    cpu_minutes: 110
+    parameters:
+      budget: 30
+      n_initial: 8
+      repeats: 5
+      training_images: 10000
+      scoring_images: 10000
+      max_epochs: 200
+      refit: true

@@ -1,0 +1,1 @@
+"""Statistics, importance and verdicts: tables in, tables out."""

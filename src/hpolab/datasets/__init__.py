@@ -1,0 +1,1 @@
+"""Files in; runs and arrays out."""

@@ -1,0 +1,70 @@
+"""Runs of a machine: multichannel time series of unequal length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Run ``i`` is the ``lengths[i]`` rows of ``values`` from ``starts[i]`` on, in time order.
+
+    Indexing selects runs and shares the rows, so scikit-learn's splitters copy no readings.
+    """
+
+    values: NDArray[np.float32]
+    times: NDArray[np.float64]
+    starts: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+    channels: tuple[str, ...]
+    keys: pd.DataFrame
+
+    @classmethod
+    def from_table(cls, keys: pd.DataFrame, times: NDArray[np.float64], channels: pd.DataFrame) -> Self:
+        """Group readings in long form into runs, sorted by key. Rows of equal time keep their order."""
+        run = keys.groupby(list(keys.columns), sort=True, observed=True).ngroup().to_numpy()
+        order = np.lexsort((times, run))
+        lengths = np.bincount(run)
+        starts = np.cumsum(lengths) - lengths
+        return cls(
+            values=np.ascontiguousarray(channels.to_numpy(np.float32)[order]),
+            times=times[order],
+            starts=starts,
+            lengths=lengths,
+            channels=tuple(channels.columns),
+            keys=keys.iloc[order[starts]].astype(str).reset_index(drop=True),
+        )
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (len(self),)
+
+    def __getitem__(self, index: Any) -> Self:
+        chosen = np.atleast_1d(np.arange(len(self))[index])
+        keys = self.keys.iloc[chosen].reset_index(drop=True)
+        return replace(self, starts=self.starts[chosen], lengths=self.lengths[chosen], keys=keys)
+
+    @property
+    def start_times(self) -> NDArray[np.float64]:
+        return self.times[self.starts]
+
+    @property
+    def end_times(self) -> NDArray[np.float64]:
+        return self.times[self.starts + self.lengths - 1]
+
+    def rows(self) -> NDArray[np.int64]:
+        """The rows of ``values`` that belong to these runs, run after run."""
+        packed_starts = np.cumsum(self.lengths) - self.lengths
+        return np.repeat(self.starts - packed_starts, self.lengths) + np.arange(self.lengths.sum())
+
+    def readings(self, run: int, channels: Sequence[str] | None = None) -> pd.DataFrame:
+        """One run as a table, a row per time step."""
+        table = pd.DataFrame(self.values[self[run].rows()], columns=list(self.channels))
+        return table if channels is None else table[list(channels)]

@@ -1,0 +1,1 @@
+"""What a notebook trains with: its settings, and many studies at once over stored trials."""

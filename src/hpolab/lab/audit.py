@@ -1,0 +1,74 @@
+"""Check recorded trials by training some of them again."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hpolab.errors import SearchError
+from hpolab.study.outcome import Outcome
+from hpolab.study.trial import Trial
+
+SAME_MACHINE_TOLERANCE = 1e-6
+SAMPLE_SECONDS, SAMPLE_SIZE = 30.0, 10
+
+
+class Audit:
+    """``tolerance`` is relative, and holds for a trial recorded on another kind of machine."""
+
+    def __init__(self, records: Path, tolerance: float, seed: int, adopt: bool) -> None:
+        self._records, self._tolerance, self._adopt = records, tolerance, adopt
+        self._rng = np.random.default_rng(seed)
+        self._recorded_as: dict[str, str] = {}
+        self._seconds_left: dict[str, float] = {}
+
+    def recorded_as(self, stage: str, objective: str) -> str:
+        """The fingerprint that this objective's records have. It differs if the code has changed since."""
+        if objective not in self._recorded_as and not any(self._records.glob(f"*-{objective}")):
+            earlier = list(self._records.glob(f"{stage}-{'?' * len(objective)}"))
+            if len(earlier) == 1 and not self._adopt:
+                raise SearchError(
+                    f"The objective of stage {stage!r} has changed since it was recorded. If it still computes "
+                    "the same, `make audit ADOPT=1` checks that, and files the records under the new code."
+                )
+            if len(earlier) == 1:
+                self._recorded_as[objective] = earlier[0].name[-len(objective) :]
+        return self._recorded_as.get(objective, objective)
+
+    def choose(self, stage: str, winners: Sequence[Trial], trials: Sequence[Trial]) -> list[Trial]:
+        """Each winner, and random trials for as long as the stage's allowance of training time lasts."""
+        sample: list[Trial] = []
+        left = self._seconds_left.get(stage, SAMPLE_SECONDS)
+        for index in self._rng.permutation(len(trials)):
+            outcome = trials[index].outcome
+            if outcome.value is not None and outcome.train_seconds <= left and len(sample) < SAMPLE_SIZE:
+                sample.append(trials[index])
+                left -= outcome.train_seconds
+        self._seconds_left[stage] = left
+        return sorted([*winners, *sample], key=lambda trial: -trial.outcome.train_seconds)
+
+    def compare(self, stage: str, recorded: Trial, fresh: Outcome) -> None:
+        old = recorded.outcome
+        tolerance = SAME_MACHINE_TOLERANCE if old.machine == fresh.machine else self._tolerance
+        before: dict[str, Any] = {"value": old.value, **old.metrics}
+        now: dict[str, Any] = {"value": fresh.value, **fresh.metrics}
+        for name, score in before.items():
+            if now.get(name) is None or not math.isclose(_size(score), _size(now[name]), rel_tol=tolerance):
+                raise SearchError(
+                    f"Audit failed in stage {stage!r}, trial {recorded.job.number}, {recorded.job.config}, seed "
+                    f"{recorded.job.seed}: {name} is recorded as {score!r:.60} and now comes out as "
+                    f"{fresh.reason or now.get(name)!r:.60} (relative tolerance {tolerance:g})."
+                )
+
+    def conclude(self) -> None:
+        """Everything has matched, so records of changed code are that code's now."""
+        for objective, earlier in self._recorded_as.items():
+            for folder in list(self._records.glob(f"*-{earlier}")):
+                folder.rename(folder.with_name(folder.name.replace(earlier, objective)))
+
+
+def _size(score: float | list[float]) -> float:
+    """Errors per run are compared by their mean square."""
+    return float(np.mean(np.square(score))) if isinstance(score, list) else score

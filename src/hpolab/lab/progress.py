@@ -1,0 +1,71 @@
+"""How far a notebook has come, for the terminal or for the reader in JupyterLab."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from hpolab import paths
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 3600:
+        return f"{seconds / 3600:.1f} h"
+    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.0f} s"
+
+
+class Tally(BaseModel):
+    """Every trial is trained now, shared with one that was, or read from a journal."""
+
+    trained: int = 0
+    shared: int = 0
+    read: int = 0
+    cpu_seconds: float = 0.0
+    """Of all distinct trials and their suggestions, whenever they were computed."""
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(**{name: value + getattr(other, name) for name, value in self})
+
+    def sentence(self) -> str:
+        shared = f" {self.shared:,} more repeated a trial of another search." if self.shared else ""
+        return f"{self.trained:,} trials were trained and {self.read:,} read from stored journals.{shared}"
+
+
+class Status(BaseModel):
+    stage: str = "starting"
+    done: int = 0
+    total: int = 0
+    stage_seconds_left: float = 0.0
+    tally: Tally = Tally()
+
+    def __str__(self) -> str:
+        return f"{self.stage} {self.done}/{self.total}" if self.done < self.total else "drawing" if self.total else self.stage
+
+
+class Progress:
+    def __init__(self, file: Path | None) -> None:
+        self._file = file
+        self._display: Any = None
+        self._shown_at = 0.0
+
+    def show(self, status: Status, cores: int) -> None:
+        finished = status.done >= status.total
+        if not finished and time.monotonic() - self._shown_at < 0.5:
+            return
+        self._shown_at = time.monotonic()
+        if self._file:
+            with paths.replacing(self._file) as scratch:
+                scratch.write_text(status.model_dump_json())
+            return
+        from IPython.display import DisplayHandle
+
+        left = f"{status}, about {duration(status.stage_seconds_left / cores)} left"
+        text = {"text/plain": f"{status.stage}: done. So far, {status.tally.sentence()}" if finished else left}
+        if self._display is None:
+            self._display = DisplayHandle()  # type: ignore[no-untyped-call]
+            self._display.display(text, raw=True)
+        else:
+            self._display.update(text, raw=True)
+        if finished:
+            self._display = None

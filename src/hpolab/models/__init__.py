@@ -1,0 +1,1 @@
+"""Block decomposition and the models, as scikit-learn estimators."""

@@ -1,0 +1,64 @@
+"""What a library must provide to become an optimizer."""
+
+import importlib.util
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic import PositiveInt
+
+from hpolab.optimizers.space import Config, Space
+from hpolab.validation import Strict
+
+
+class Suggestion(NamedTuple):
+    config: Config
+    origin: str
+    """``initial`` (given, or of the initial design), ``model`` or ``random``."""
+
+
+class Options(Strict):
+    n_initial: PositiveInt | None = None
+    """Trials before the model takes over: by default 2 (d + 1), and at most a third of the budget."""
+
+
+class Backend(ABC):
+    """A model of the objective. :class:`~hpolab.optimizers.Optimizer` does all that backends share.
+
+    A backend sees only finite values, is not asked before it has two, and may use NumPy's global generator.
+    """
+
+    options_type: ClassVar[type[Options]] = Options
+    supports_rules: ClassVar[bool] = False
+    """Whether it honours conditions and forbidden clauses."""
+
+    def __init__(self, space: Space, name: str, budget: int, seed: int, options: Any) -> None:
+        self.space, self.name, self.budget, self.seed, self.options = space, name, budget, seed, options
+
+    @abstractmethod
+    def observe(self, config: Config, value: float) -> None:
+        """Learn a result, which may be of a configuration that this backend never suggested."""
+
+    @abstractmethod
+    def suggest(self, pending: list[Config]) -> Suggestion | None:
+        """The next configuration, while ``pending`` are in training; ``None`` asks for a random one."""
+
+    def repeated(self, config: Config, value: float) -> None:  # noqa: B027
+        """The last suggestion was a repeat and will not be trained; ``value`` can stand for its result."""
+
+
+@contextmanager
+def placeholder_module(name: str, **attributes: Any) -> Iterator[None]:
+    """Let a library import a module that no longer exists, and that it hardly uses."""
+    if name in sys.modules or importlib.util.find_spec(name):
+        yield
+        return
+    sys.modules[name] = module = ModuleType(name)
+    vars(module).update(attributes)
+    try:
+        yield
+    finally:
+        del sys.modules[name]

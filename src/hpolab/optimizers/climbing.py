@@ -1,0 +1,56 @@
+"""Minimise a cheap score over a space, by scoring whole batches of valid points."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from hpolab.optimizers.space import Space, Vector
+
+RANDOM_POINTS, PARENTS, CHILDREN = 500, 5, 40
+STEPS = (0.2, 0.1, 0.05, 0.01, 0.002)
+"""One round of mutation each, as a share of a dimension's range."""
+
+
+def climb(space: Space, score: Callable[[Vector], Vector], starts: Vector, taken: Vector) -> Vector | None:
+    """The lowest-scoring vector found, from random points and from near ``starts``, that is not ``taken``."""
+    points = np.vstack([_uniform(space, RANDOM_POINTS), _mutate(space, starts, STEPS[0])])
+    best, best_scores = points[:0], np.empty(0)
+    for step in (*STEPS, None):
+        points = np.unique(points, axis=0)
+        points = points[cdist(points, np.vstack([taken, best]), "sqeuclidean").min(axis=1) > 1e-12]
+        if len(points):
+            pool, scores = np.vstack([best, points]), np.concatenate([best_scores, score(points)])
+            order = np.lexsort((np.random.random(len(scores)), scores))[:PARENTS]
+            best, best_scores = pool[order], scores[order]
+        if not len(best):
+            return None
+        if step:
+            points = _mutate(space, best, step)
+    return np.asarray(best[0])
+
+
+def _uniform(space: Space, count: int) -> Vector:
+    columns = [np.random.randint(int(d.size), size=count) if d.choices else np.random.random(count) for d in space.dimensions]
+    return _snap(space, np.column_stack(columns).astype(float))
+
+
+def _mutate(space: Space, parents: Vector, step: float) -> Vector:
+    """Change one or two dimensions of each child, as a rule."""
+    children = np.repeat(parents, CHILDREN, axis=0)
+    spans = np.array([d.size - 1 if d.choices else 1.0 for d in space.dimensions])
+    least = np.array([1 / d.size for d in space.dimensions])
+    moved = children + np.random.standard_normal(children.shape) * spans * np.maximum(step, least)
+    moved = np.where([d.categorical for d in space.dimensions], _uniform(space, len(children)), moved)
+    draw = np.random.random(children.shape)
+    changed = (draw < 1 / len(spans)) | (draw == draw.max(axis=1, keepdims=True))
+    return _snap(space, np.where(changed, np.clip(moved, 0, spans), children))
+
+
+def _snap(space: Space, vectors: Vector) -> Vector:
+    for column, dimension in enumerate(space.dimensions):
+        if dimension.choices:
+            vectors[:, column] = vectors[:, column].round()
+        elif dimension.integer:
+            vectors[:, column] = dimension.parameter.to_vector(dimension.parameter.to_value(vectors[:, column]))
+    return vectors

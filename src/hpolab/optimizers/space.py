@@ -1,0 +1,152 @@
+"""A ConfigSpace seen three ways: plain Python values, the backends' vectors, and JSON for journals."""
+
+import copy
+import itertools
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from ConfigSpace import Configuration, ConfigurationSpace
+from ConfigSpace import hyperparameters as hp
+from ConfigSpace.exceptions import ForbiddenValueError
+from ConfigSpace.util import deactivate_inactive_hyperparameters
+from numpy.typing import NDArray
+
+from hpolab.errors import InputError, unknown
+from hpolab.fingerprint import fingerprint
+
+Config = dict[str, Any]
+Vector = NDArray[np.float64]
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def key(value: Any) -> str:
+    """JSON that tells configurations apart, ``1`` from ``1.0`` included."""
+    return json.dumps(value, sort_keys=True, default=_stand_for)
+
+
+def _stand_for(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    return f"{getattr(value, '__name__', type(value).__name__)}#{fingerprint(value)}"
+
+
+class Dimension:
+    """One hyper-parameter. In a vector, a choice is its position and a number lies in [0, 1]."""
+
+    def __init__(self, parameter: Any) -> None:
+        self.parameter, self.name = parameter, str(parameter.name)
+        self.categorical = isinstance(parameter, hp.CategoricalHyperparameter)
+        self.choices: list[Any] = []
+        if self.categorical or isinstance(parameter, hp.OrdinalHyperparameter):
+            self.choices = list(map(_plain, parameter.choices if self.categorical else parameter.sequence))
+        elif isinstance(parameter, hp.Constant):
+            self.choices = [_plain(parameter.value)]
+        self.integer = isinstance(parameter, hp.IntegerHyperparameter)
+        self.size: float = len(self.choices) or parameter.size
+
+    def levels(self) -> Sequence[Any]:
+        """Every value of a dimension that is not real."""
+        return self.choices or range(self.parameter.lower, self.parameter.upper + 1)
+
+    def value(self, coordinate: float) -> Any:
+        if self.choices:
+            return self.choices[round(coordinate) if self.size > 1 else 0]
+        number = self.parameter.to_value(np.clip(coordinate, 0.0, 1.0))
+        return (int if self.integer else float)(np.clip(number, self.parameter.lower, self.parameter.upper))
+
+    def coordinate(self, value: Any) -> float:
+        return float(self.choices.index(value) if self.choices else self.parameter.to_vector(value))
+
+    def accept(self, given: Any) -> Any:
+        """The value in this dimension that ``given``, typed by a user or read from JSON, stands for."""
+        given = _plain(given)
+        if self.choices:
+            for choice in self.choices:
+                if key(choice) == key(given) or (isinstance(given, int | float) and choice == given):
+                    return choice
+        elif isinstance(given, int | float) and self.parameter.lower <= given <= self.parameter.upper:
+            if not self.integer:
+                return float(given)
+            if given == int(given):
+                return int(given)
+        raise InputError(f"{self.name} = {given!r} lies outside the space, which has {self.describe()}.")
+
+    def describe(self) -> str:
+        if self.choices:
+            return "{" + ", ".join(map(str, self.choices)) + "}"
+        kind = "integers" if self.integer else "reals"
+        scale = ", log scale" if self.parameter.log else ""
+        return f"{kind} from {self.parameter.lower:.10g} to {self.parameter.upper:.10g}{scale}"
+
+
+class Space:
+    def __init__(self, configspace: ConfigurationSpace) -> None:
+        if not isinstance(configspace, ConfigurationSpace) or not len(configspace):
+            raise InputError("space must be a ConfigSpace.ConfigurationSpace with at least one hyper-parameter.")
+        self.configspace = copy.deepcopy(configspace)  # Sampling moves its generator; the caller's stays put.
+        self.dimensions = [Dimension(parameter) for parameter in self.configspace.values()]
+        self.by_name = {dimension.name: dimension for dimension in self.dimensions}
+        self.is_box = not (configspace.conditions or configspace.forbidden_clauses)
+
+    @property
+    def size(self) -> float:
+        return float(np.prod([float(dimension.size) for dimension in self.dimensions]))
+
+    def config(self, vector: Vector) -> Config:
+        """Inactive hyper-parameters are left out."""
+        pairs = zip(self.dimensions, vector, strict=True)
+        return {dimension.name: dimension.value(x) for dimension, x in pairs if not np.isnan(x)}
+
+    def vector(self, config: Config) -> Vector:
+        return np.array([d.coordinate(config[d.name]) if d.name in config else np.nan for d in self.dimensions])
+
+    def accept(self, given: Mapping[str, Any]) -> Config:
+        for name in given:
+            if name not in self.by_name:
+                raise unknown("hyper-parameter", name, self.by_name)
+        config = {d.name: d.accept(given[d.name]) for d in self.dimensions if d.name in given}
+        if self.is_box and (missing := [name for name in self.by_name if name not in config]):
+            raise InputError(f"The configuration {dict(given)} lacks {', '.join(missing)}.")
+        if not self.is_box:
+            try:
+                Configuration(self.configspace, values=config)
+            except ValueError as error:
+                raise InputError(f"The configuration {config} lies outside the space: {error}") from None
+        return config
+
+    def candidates(self, seed: int) -> Iterator[Config]:
+        """Random configurations; then, of a finite space, every one, so that none is overlooked."""
+        self.configspace.seed(seed)
+        for _ in range(200):
+            yield self.config(self.configspace.sample_configuration().get_array())
+        if np.isfinite(self.size):
+            for values in itertools.product(*(dimension.levels() for dimension in self.dimensions)):
+                config = dict(zip(self.by_name, values, strict=True))
+                if not self.is_box:
+                    try:
+                        active = deactivate_inactive_hyperparameters(config, self.configspace)
+                    except ForbiddenValueError:
+                        continue
+                    config = self.config(active.get_array())
+                yield config
+
+    def describe(self) -> dict[str, Any]:
+        """What a journal keeps, to know its own space again."""
+        described: dict[str, Any] = {}
+        for dimension in self.dimensions:
+            parameter = dimension.parameter
+            shape = ("lower", "upper", "log", "weights", "mu", "sigma", "alpha", "beta")
+            described[dimension.name] = {
+                "type": type(parameter).__name__.removesuffix("Hyperparameter"),
+                **({"choices": dimension.choices} if dimension.choices else {}),
+                **{name: value for name in shape if (value := getattr(parameter, name, None)) is not None},
+            }
+        if not self.is_box:
+            rules = [*self.configspace.conditions, *self.configspace.forbidden_clauses]
+            described["(rules)"] = sorted(map(str, rules))
+        return dict(json.loads(key(described)))

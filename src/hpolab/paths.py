@@ -1,0 +1,48 @@
+"""Where the project reads and writes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+_CHECKOUT = PACKAGE.parents[1]
+_IN_CHECKOUT = (_CHECKOUT / "notebooks" / "profiles").is_dir()
+
+
+def home() -> Path:
+    """The folder that holds ``data/``, ``runs/`` and ``reports/``."""
+    default = _CHECKOUT if _IN_CHECKOUT else Path.cwd()
+    return Path(os.environ.get("HPOLAB_HOME") or default).expanduser().resolve()
+
+
+def notebooks() -> Path:
+    return (_CHECKOUT if _IN_CHECKOUT else PACKAGE) / "notebooks"
+
+
+def raw_data() -> Path:
+    """``HPOLAB_DATA``. A relative path also works from a notebook's folder, as seen from :func:`home`."""
+    if not (given := os.environ.get("HPOLAB_DATA")):
+        return home() / "data" / "raw"
+    path = Path(given).expanduser()
+    return (path if path.exists() else home() / path).resolve()
+
+
+def cache() -> Path:
+    return home() / "data" / "cache"
+
+
+def records() -> Path:
+    return home() / "data" / "records"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path to write to, and move it to ``path`` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

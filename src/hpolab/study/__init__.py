@@ -1,0 +1,1 @@
+"""The one search loop, its journal, and running many studies at once."""

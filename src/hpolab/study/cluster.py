@@ -1,0 +1,83 @@
+"""Trials on a Dask cluster. The objective and its data travel through the scheduler: no disk is shared."""
+
+import multiprocessing
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any
+
+from distributed import Client, WorkerPlugin, get_worker
+
+from hpolab.errors import SearchError
+from hpolab.study.outcome import Objective, Outcome
+from hpolab.study.pools import Remote
+from hpolab.study.worker import Parcel, Worker
+
+PATIENCE_SECONDS = 60
+
+
+class Workshop(WorkerPlugin):
+    """Brings an objective to every Dask worker, present or future, and gives each thread a child process.
+
+    A dependency between tasks would do the first too, but Dask would then queue all trials where it lies.
+    """
+
+    def __init__(self, parcel: Parcel) -> None:
+        self.parcel = parcel
+        self.children: dict[int, Worker] = {}
+
+    def setup(self, worker: Any) -> None:
+        multiprocessing.current_process().daemon = False  # Under a nanny it is one, and may have no children.
+
+    def teardown(self, worker: Any) -> None:
+        for child in self.children.values():
+            child.close()
+
+
+def _run(name: str, config: dict[str, Any], seed: int) -> Outcome:
+    workshop = get_worker().plugins[name]
+    assert isinstance(workshop, Workshop)
+    return workshop.children.setdefault(threading.get_ident(), Worker()).run(workshop.parcel, config, seed)
+
+
+class Cluster(Remote):
+    """Dask itself hands the trial of a lost worker to another."""
+
+    def __init__(self, address: str, time_limit: float | None, cpu_time: bool) -> None:
+        super().__init__(time_limit, cpu_time)
+        try:
+            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError) as error:
+            raise SearchError(f"No Dask scheduler answers at {address}: {error}") from None
+        self._address, self._executor = address, self._client.get_executor(pure=False)
+        self._registered = ""
+        self._threads, self._counted_at = 0, 0.0
+
+    def size(self) -> int:
+        if time.monotonic() - self._counted_at > 1:
+            try:
+                self._client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+                self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
+            except Exception as error:
+                raise SearchError(f"The Dask cluster at {self._address} has no workers, or is gone: {error}") from None
+        return self._threads
+
+    def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:
+        parcel = self._parcel(objective)
+        if parcel.name != self._registered:
+            self._withdraw()
+            self._client.register_plugin(Workshop(parcel), name=parcel.name)
+            self._registered = parcel.name
+        future: Future[Outcome] = self._executor.submit(_run, parcel.name, config, seed)
+        return future
+
+    def _withdraw(self) -> None:
+        if self._registered:
+            self._client.unregister_worker_plugin(self._registered)
+
+    def close(self) -> None:
+        self._executor.shutdown(wait=False)
+        with suppress(Exception):  # The cluster may be gone, which is then the error on its way up.
+            self._withdraw()
+        self._client.close(timeout=5)

@@ -1,0 +1,73 @@
+"""The public entry point: one study of one objective."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from ConfigSpace import ConfigurationSpace
+
+from hpolab.errors import InputError
+from hpolab.fingerprint import fingerprint
+from hpolab.optimizers.space import Config, Space
+from hpolab.study import loop
+from hpolab.study.agendas import Plan, Search
+from hpolab.study.journal import Journal
+from hpolab.study.pools import InProcess, open_pool
+from hpolab.study.trial import table
+
+
+@dataclass(frozen=True)
+class Study:
+    best_config: Config
+    best_value: float
+    trials: pd.DataFrame = field(repr=False)
+
+
+def search(
+    objective: Callable[[Config], Any],
+    space: ConfigurationSpace,
+    optimizer: str = "smac",
+    budget: int = 50,
+    seed: int = 0,
+    journal: str | os.PathLike[str] | None = None,
+    *,
+    initial: Sequence[Mapping[str, Any]] | None = None,
+    options: Mapping[str, Any] | None = None,
+    workers: int = 1,
+    time_limit: float | None = None,
+    scheduler: str | None = None,
+) -> Study:
+    """Minimise ``objective`` over ``space`` in ``budget`` trials. See docs/search.md.
+
+    :param objective: takes a dict of plain values. Returns a float, or a mapping of ``"value"`` and
+        further metrics, which no optimizer sees. If it raises or returns NaN or inf, the trial has failed.
+    :param journal: a file that keeps each trial as it ends; the same call resumes from it.
+    :param initial: the first configurations to try.
+    :param options: the optimizer's own settings.
+    :param workers: how many trials are in training at a time. Each number gives its own, repeatable search.
+    :param time_limit: seconds after which a trial is stopped and has failed.
+    :param scheduler: the address of a Dask scheduler whose workers shall train the trials.
+    """
+    if not callable(objective):
+        raise InputError(f"objective must be a function, not {objective!r}.")
+    if time_limit is not None and not (isinstance(time_limit, int | float) and 0 < time_limit < 1e9):
+        raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
+    plan, checked = Plan(optimizer, budget, seed, list(initial or ()), options or {}, workers), Space(space)
+    kept = None
+    if journal is not None:
+        path = Path(journal).expanduser().resolve()
+        identity = plan.identity(checked) | {"objective": fingerprint(objective)}
+        kept = Journal(path / "trials.jsonl" if path.is_dir() else path, identity)
+    in_process = workers == 1 and time_limit is None and scheduler is None
+    with (
+        closing(Search(plan, checked, kept)) as study,
+        closing(InProcess() if in_process else open_pool(workers, scheduler, time_limit)) as pool,
+    ):
+        loop.run(lambda config, _: objective(config), [study], pool, known={})
+    best = study.best()
+    assert best.outcome.value is not None
+    return Study(dict(best.job.config), best.outcome.value, table(study.ordered()))

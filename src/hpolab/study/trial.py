@@ -1,0 +1,65 @@
+"""A trial, its line in a journal, and the tidy table of many."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import pandas as pd
+
+from hpolab.optimizers.space import Config, key
+from hpolab.study.outcome import Outcome
+
+COLUMNS = ("value", "status", "train_seconds", "suggest_seconds", "origin", "reason")
+
+
+@dataclass(frozen=True)
+class Job:
+    """A trial that is yet to be trained."""
+
+    number: int
+    config: Config
+    seed: int
+    origin: str = "given"
+    suggest_seconds: float = 0.0
+
+    @property
+    def key(self) -> str:
+        """Two jobs of one objective with the same key give the same outcome."""
+        return key([self.config, self.seed])
+
+
+@dataclass(frozen=True)
+class Trial:
+    job: Job
+    outcome: Outcome
+
+    def fields(self) -> dict[str, Any]:
+        job, outcome = self.job, self.outcome
+        status = "failed" if outcome.value is None else "ok"
+        values = outcome.value, status, outcome.train_seconds, job.suggest_seconds, job.origin, outcome.reason
+        return dict(zip(COLUMNS, values, strict=True))
+
+    def to_json(self) -> str:
+        job, outcome = self.job, self.outcome
+        line = {"trial": job.number, "config": job.config, "seed": job.seed}
+        return key(line | self.fields() | {"metrics": outcome.metrics, "machine": outcome.machine})
+
+    @classmethod
+    def from_json(cls, line: dict[str, Any]) -> Self:
+        job = Job(line["trial"], dict(line["config"]), line["seed"], line["origin"], line["suggest_seconds"])
+        details = dict(line["metrics"]), line["reason"], line["machine"]
+        return cls(job, Outcome(line["value"], line["train_seconds"], *details))
+
+
+def table(trials: Iterable[Trial]) -> pd.DataFrame:
+    """A row per trial. A hyper-parameter of mixed types keeps them: ``None`` does not become NaN."""
+    trials = list(trials)
+    index = pd.Index([trial.job.number for trial in trials], name="trial")
+    configs = pd.DataFrame([trial.job.config for trial in trials], index, dtype=object)
+    uniform = [name for name, column in configs.items() if len(set(map(type, column))) == 1]
+    configs[uniform] = configs[uniform].infer_objects()
+    fields = pd.DataFrame([trial.fields() for trial in trials], index).astype({"value": float})
+    metrics = pd.DataFrame([dict(sorted(trial.outcome.metrics.items())) for trial in trials], index)
+    taken = {*configs.columns, *COLUMNS}
+    metrics = metrics.rename(columns=lambda name: f"metric_{name}" if name in taken else name)
+    return pd.concat([configs, fields, metrics], axis=1)

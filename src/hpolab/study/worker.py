@@ -1,0 +1,115 @@
+"""A child process that trains one trial at a time, and can be killed without harm to the study."""
+
+import os
+import pickle
+import signal
+import threading
+import time
+from concurrent.futures import BrokenExecutor, CancelledError
+from typing import Any, NamedTuple
+
+import loky
+
+from hpolab.errors import SearchError
+from hpolab.study.outcome import Objective, Outcome, evaluate
+
+ENVIRONMENT = {
+    # One thread each: faster than sharing cores, and the sums do not depend on the number of cores.
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
+    "NPROC": "1",  # The size of XLA's thread pool.
+    # glibc would otherwise hand each large temporary array back to the system, and fault it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**26),
+    "MALLOC_ARENA_MAX": "2",
+}
+ATTEMPTS = 3
+MAX_GROWTH_BYTES = 10**9
+
+
+class Parcel(NamedTuple):
+    """A pickled objective with its data, and how to time it."""
+
+    name: str
+    pickled: bytes
+    time_limit: float | None
+    cpu_time: bool
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._executor: Any = None
+        self._closed = False
+        self._lock = threading.RLock()
+
+    def run(self, parcel: Parcel, config: dict[str, Any], seed: int) -> Outcome:
+        """A trial fails if it outlasts its limit, or if each of several processes dies of it."""
+        start = time.perf_counter()
+        for _ in range(ATTEMPTS):
+            try:
+                if not self._submit(_holds, parcel.name).result():
+                    self._submit(_unpack, parcel.name, parcel.pickled).result()
+                trial = self._submit(_evaluate, parcel.name, config, seed, parcel.cpu_time)
+                outcome: Outcome | None = trial.result(parcel.time_limit)
+                if outcome:
+                    return outcome
+            except TimeoutError:
+                self._kill()
+                assert parcel.time_limit is not None
+                return Outcome(None, parcel.time_limit, reason=f"stopped at the time limit of {parcel.time_limit:g} s")
+            except BrokenExecutor:
+                self._kill()
+        return Outcome(None, time.perf_counter() - start, reason=f"the worker process died {ATTEMPTS} times")
+
+    def _submit(self, *call: Any) -> Any:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            if self._executor is None:
+                self._executor = loky.ProcessPoolExecutor(1, initializer=_start, initargs=(os.getpid(),), env=ENVIRONMENT)
+            return self._executor.submit(*call)
+
+    def _kill(self) -> None:
+        with self._lock:
+            if self._executor is not None:
+                self._executor.shutdown(kill_workers=True)
+            self._executor = None
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._kill()
+
+
+_objectives: dict[str, Objective] = {}
+
+
+def _start(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle; it is no failed trial.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = MAX_GROWTH_BYTES  # Past this, loky starts a fresh process.
+
+    def follow_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        import psutil
+
+        for child in psutil.Process().children(recursive=True):
+            child.kill()
+        os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _holds(name: str) -> bool:
+    return name in _objectives
+
+
+def _unpack(name: str, pickled: bytes) -> None:
+    _objectives.clear()
+    try:
+        _objectives[name] = pickle.loads(pickled)
+    except Exception as error:
+        raise SearchError(f"A worker cannot load the objective: {type(error).__name__}: {error}") from error
+
+
+def _evaluate(name: str, config: dict[str, Any], seed: int, cpu_time: bool) -> Outcome | None:
+    return evaluate(_objectives[name], config, seed, cpu_time) if name in _objectives else None
