@@ -29,7 +29,10 @@ FILES = {
     "t10k-images-idx3-ubyte.gz": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
     "t10k-labels-idx1-ubyte.gz": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
 }
-MIRRORS = ["https://ossci-datasets.s3.amazonaws.com/mnist/", "https://storage.googleapis.com/cvdf-datasets/mnist/"]
+MIRRORS = [
+    "https://ossci-datasets.s3.amazonaws.com/mnist/",
+    "https://storage.googleapis.com/cvdf-datasets/mnist/",
+]
 ADVICE = (
     "MNIST was neither found nor downloaded. To get it, run again with network access and without "
     "HPOLAB_OFFLINE, or put its four .gz files in the folder that HPOLAB_DATA names "
@@ -48,14 +51,18 @@ class Images(NamedTuple):
 
 def open_digits(test_share: float = 0.25, name: str = "scikit-learn's digits") -> Dataset[Images]:
     pixels, labels = (array.astype(np.uint8) for array in load_digits(return_X_y=True))
-    train, test = train_test_split(np.arange(len(labels)), test_size=test_share, stratify=labels, random_state=0)
+    train, test = train_test_split(
+        np.arange(len(labels)), test_size=test_share, stratify=labels, random_state=0
+    )
     images = Images(pixels[train], labels[train], pixels[test], labels[test])
     return Dataset(name, digest_of(images._asdict()), lambda: images)
 
 
 def open_mnist(*, allow_stand_in: bool = False) -> Dataset[Images]:
     real = Dataset("MNIST", DIGEST, _read_mnist)
-    return real_or_stand_in(real, lambda: open_digits(name="scikit-learn's digits, not MNIST"), allow_stand_in)
+    return real_or_stand_in(
+        real, lambda: open_digits(name="scikit-learn's digits, not MNIST"), allow_stand_in
+    )
 
 
 def _read_mnist() -> Images:

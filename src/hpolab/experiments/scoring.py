@@ -21,14 +21,20 @@ def held_out_scores(model: Any, phm: Phm, per_run: bool) -> dict[str, Any]:
     validation, test = phm.split("validation"), phm.split("test")
     validation_errors = np.abs(model.predict(validation.runs) - validation.labels)
     test_errors = np.abs(model.predict(test.runs) - test.labels)
-    scores = {"value": np.mean(validation_errors**2), "test_mse": np.mean(test_errors**2), "test_mae": test_errors.mean()}
+    scores = {
+        "value": np.mean(validation_errors**2),
+        "test_mse": np.mean(test_errors**2),
+        "test_mae": test_errors.mean(),
+    }
     errors = {"validation_errors": validation_errors.round(4), "test_errors": test_errors.round(4)}
     return scores | errors if per_run else scores
 
 
 def cross_validated_mse(model: Any, training: Labelled, folds: int, seed: int) -> float:
     """Folds are of runs. Folds of blocks would score a model on the very runs it learnt from."""
-    predicted = cross_val_predict(model, training.runs, training.labels, cv=KFold(folds, shuffle=True, random_state=seed))
+    predicted = cross_val_predict(
+        model, training.runs, training.labels, cv=KFold(folds, shuffle=True, random_state=seed)
+    )
     return float(np.mean((predicted - training.labels) ** 2))
 
 

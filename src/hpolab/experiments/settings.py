@@ -4,7 +4,10 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from hpolab.lab.settings import SearchSettings, Settings, Share
+from hpolab.datasets.dataset import Dataset
+from hpolab.datasets.images import Images, open_digits, open_mnist
+from hpolab.datasets.phm import Phm, open_phm
+from hpolab.lab.settings import Profile, SearchSettings, Settings, Share
 
 
 class PhmSettings(SearchSettings):
@@ -13,6 +16,9 @@ class PhmSettings(SearchSettings):
     smac_facade: Literal["hyperparameter", "algorithm-configuration"] = Field(description="SMAC's facade")
     wild_label: PositiveFloat = Field(description="Training labels above this are left out")
     folds: int = Field(ge=2, description="Folds of the CV-MSE")
+
+    def open_data(self) -> Dataset[Phm]:
+        return open_phm(allow_stand_in=Profile.load(self.profile).stand_in)
 
     @property
     def fresh_seeds(self) -> range:
@@ -46,6 +52,9 @@ class SvmSettings(ShanSettings):
     folds: int = Field(ge=2, description="Folds of the error")
     test_share: float = Field(gt=0, lt=1, description="Share of the images held out")
 
+    def open_data(self) -> Dataset[Images]:
+        return open_digits(self.test_share)
+
 
 class MnistSettings(ShanSettings):
     notebook = "04_mlp_mnist"
@@ -54,6 +63,9 @@ class MnistSettings(ShanSettings):
     scoring_images: PositiveInt = Field(description="Images that a trial is scored on")
     max_epochs: PositiveInt = Field(description="Most epochs of a trial")
     refit: bool = Field(description="Winners are refitted to all training images")
+
+    def open_data(self) -> Dataset[Images]:
+        return open_mnist(allow_stand_in=Profile.load(self.profile).stand_in)
 
 
 NOTEBOOKS: dict[str, type[Settings]] = {

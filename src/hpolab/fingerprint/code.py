@@ -37,7 +37,9 @@ def definition(code: CodeType) -> Definition | None:
         definitions, compiled = _parse(source)
     except SyntaxError:
         return None
-    is_cell = linecache.cache.get(code.co_filename, (0, 0))[1:2] == (None,)  # A cell has no modification time.
+    is_cell = linecache.cache.get(code.co_filename, (0, 0))[1:2] == (
+        None,
+    )  # A cell has no modification time.
     if not is_cell and code not in compiled:
         return None
     starts = [(line, column) for line, _, column, end in code.co_positions() if end]
@@ -96,7 +98,10 @@ def canonical(node: Definition, scope: Mapping[str, Any], digest: Callable[[Any]
                 return digest(value)
             case ast.AST():
                 fields = [(name, item) for name, item in ast.iter_fields(part) if name not in _IGNORED_FIELDS]
-                return [type(part).__name__, *([name, visit(item)] for name, item in fields if item not in (None, []))]
+                return [
+                    type(part).__name__,
+                    *([name, visit(item)] for name, item in fields if item not in (None, [])),
+                ]
         return part
 
     arguments = copy.copy(node.args)

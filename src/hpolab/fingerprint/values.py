@@ -33,7 +33,11 @@ def _is_library(name: str | None) -> bool:
     top = (name or "__main__").partition(".")[0]
     if top in ("hpolab", "__main__"):
         return False
-    spec = getattr(sys.modules.get(top), "__spec__", None) if top in sys.modules else importlib.util.find_spec(top)
+    spec = (
+        getattr(sys.modules.get(top), "__spec__", None)
+        if top in sys.modules
+        else importlib.util.find_spec(top)
+    )
     if spec is None or spec.origin is None:
         return False
     origin = Path(spec.origin)
@@ -72,7 +76,9 @@ class _Walk:
                 contents = value.tolist() if value.dtype.hasobject else value.tobytes()
                 return str(value.dtype), value.shape, self.digest(contents)
             case pd.DataFrame():
-                return self._each(value.index.to_numpy(), [(name, column.to_numpy()) for name, column in value.items()])
+                return self._each(
+                    value.index.to_numpy(), [(name, column.to_numpy()) for name, column in value.items()]
+                )
             case pd.Series():
                 return "series", self.digest(value.to_frame())
             case ModuleType():
@@ -109,7 +115,9 @@ class _Walk:
         for name, member in sorted(vars(cls).items()):
             function = inspect.unwrap(member)
             if isinstance(function, FunctionType):
-                generated = function.__code__.co_filename.startswith("<string>") and hasattr(cls, "__match_args__")
+                generated = function.__code__.co_filename.startswith("<string>") and hasattr(
+                    cls, "__match_args__"
+                )
                 if not generated and not _is_library(function.__globals__.get("__name__")):
                     members[name] = function
             elif not name.startswith(("__", "_abc_", "_sklearn_")) and not name.endswith("_request"):
@@ -163,5 +171,7 @@ def _own_imports(node: source.Definition, function: FunctionType) -> dict[str, A
             elif isinstance(part, ast.ImportFrom) and (part.level or not _is_library(part.module)):
                 names = [alias.name for alias in part.names]
                 module = __import__(part.module or "", function.__globals__, None, names, part.level)
-                imported |= {alias.asname or alias.name: getattr(module, alias.name, None) for alias in part.names}
+                imported |= {
+                    alias.asname or alias.name: getattr(module, alias.name, None) for alias in part.names
+                }
     return imported

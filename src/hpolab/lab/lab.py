@@ -48,7 +48,9 @@ class Lab:
         self._pool: Pool | None = None
         self._trained: dict[str, dict[str, bool]] = {}
 
-    def search(self, stage: str, objective: Objective, space: ConfigurationSpace, plans: Sequence[Plan]) -> pd.DataFrame:
+    def search(
+        self, stage: str, objective: Objective, space: ConfigurationSpace, plans: Sequence[Plan]
+    ) -> pd.DataFrame:
         """A row per trial of every search, with ``optimizer``, ``seed`` and ``trial`` columns."""
         checked, identity = Space(space), self._identify(stage, objective)
         with ExitStack() as stack:
@@ -64,7 +66,9 @@ class Lab:
         tables = [table(study.ordered()) for study in studies]
         return pd.concat(tables, keys=keys, names=["optimizer", "seed", "trial"]).reset_index()
 
-    def evaluate(self, stage: str, objective: Objective, configs: Mapping[str, Config], seeds: Iterable[int]) -> pd.DataFrame:
+    def evaluate(
+        self, stage: str, objective: Objective, configs: Mapping[str, Config], seeds: Iterable[int]
+    ) -> pd.DataFrame:
         """A row per configuration and seed, with ``label`` and ``seed`` columns. None may fail."""
         pairs = [(label, seed) for seed in seeds for label in configs]
         trials = self._evaluate(stage, objective, [(configs[label], seed) for label, seed in pairs])
@@ -74,7 +78,9 @@ class Lab:
         labels = pd.DataFrame(pairs, columns=["label", "seed"])
         return pd.concat([labels, table(trials).reset_index(drop=True)], axis=1)
 
-    def values(self, stage: str, objective: Objective, configs: Sequence[Config], seed: int = 0) -> list[float]:
+    def values(
+        self, stage: str, objective: Objective, configs: Sequence[Config], seed: int = 0
+    ) -> list[float]:
         """The value of each configuration, infinite for a failure."""
         trials = self._evaluate(stage, objective, [(config, seed) for config in configs], keep_failures=True)
         return [float("inf") if trial.outcome.value is None else trial.outcome.value for trial in trials]
@@ -106,7 +112,13 @@ class Lab:
                 f"`make reproduce PROFILE={self.profile.name}` trains what is missing."
             )
 
-    def _evaluate(self, stage: str, objective: Objective, pairs: Sequence[tuple[Config, int]], keep_failures: bool = False) -> list[Trial]:
+    def _evaluate(
+        self,
+        stage: str,
+        objective: Objective,
+        pairs: Sequence[tuple[Config, int]],
+        keep_failures: bool = False,
+    ) -> list[Trial]:
         identity = self._identify(stage, objective)
         journal = self._store.of_list(f"{stage}-{identity}")
         known = self._store.known(identity)
@@ -145,7 +157,9 @@ class Lab:
         if not self._audit:
             return
         chosen = self._audit.choose(stage, winners, trials)
-        agenda = FixedList([replace(trial.job, number=number) for number, trial in enumerate(chosen)], {}, None)
+        agenda = FixedList(
+            [replace(trial.job, number=number) for number, trial in enumerate(chosen)], {}, None
+        )
 
         def on_trial(trial: Trial, trained: bool) -> None:
             assert self._audit
@@ -155,8 +169,12 @@ class Lab:
 
         self._train(objective, [agenda], {}, on_trial)
 
-    def _train(self, objective: Objective, agendas: Sequence[Agenda], known: dict[str, Outcome], on_trial: Any) -> None:
-        self._pool = self._pool or open_pool(self._workers, self.context.scheduler, self.settings.time_limit, True)
+    def _train(
+        self, objective: Objective, agendas: Sequence[Agenda], known: dict[str, Outcome], on_trial: Any
+    ) -> None:
+        self._pool = self._pool or open_pool(
+            self._workers, self.context.scheduler, self.settings.time_limit, True
+        )
         try:
             # A new object each time: the pool must not hold on to code or values that a cell has since changed.
             loop.run(lambda config, seed: objective(config, seed), agendas, self._pool, known, on_trial)

@@ -40,7 +40,13 @@ class Status(BaseModel):
     tally: Tally = Tally()
 
     def __str__(self) -> str:
-        return f"{self.stage} {self.done}/{self.total}" if self.done < self.total else "drawing" if self.total else self.stage
+        return (
+            f"{self.stage} {self.done}/{self.total}"
+            if self.done < self.total
+            else "drawing"
+            if self.total
+            else self.stage
+        )
 
 
 class Progress:
@@ -61,7 +67,9 @@ class Progress:
         from IPython.display import DisplayHandle
 
         left = f"{status}, about {duration(status.stage_seconds_left / cores)} left"
-        text = {"text/plain": f"{status.stage}: done. So far, {status.tally.sentence()}" if finished else left}
+        text = {
+            "text/plain": f"{status.stage}: done. So far, {status.tally.sentence()}" if finished else left
+        }
         if self._display is None:
             self._display = DisplayHandle()  # type: ignore[no-untyped-call]
             self._display.display(text, raw=True)

@@ -30,7 +30,10 @@ MAX_REPEATS = 10
 @cache
 def _load(name: str) -> tuple[type[Backend], ThreadpoolController]:
     module, cls = BACKENDS[name].split(".")
-    with warnings.catch_warnings(action="ignore"), _own_generators(0):  # GPyOpt's import silences all warnings.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        _own_generators(0),
+    ):  # GPyOpt's import silences all warnings.
         return getattr(importlib.import_module(f"{__name__}.{module}"), cls), ThreadpoolController()
 
 

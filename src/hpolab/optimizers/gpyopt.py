@@ -38,7 +38,9 @@ class GaussianProcess(Backend):
         super().__init__(*arguments)
         dimensions = self.space.dimensions
         # The kernel is isotropic, so ordinals are scaled to [0, 1] like numbers.
-        self._scale = np.array([max(d.size - 1, 1) if d.choices and not d.categorical else 1 for d in dimensions])
+        self._scale = np.array(
+            [max(d.size - 1, 1) if d.choices and not d.categorical else 1 for d in dimensions]
+        )
         self._domain = [_variable(d, scale) for d, scale in zip(dimensions, self._scale, strict=True)]
         self._vectors: list[Vector] = []
         self._values: list[float] = []
@@ -55,7 +57,9 @@ class GaussianProcess(Backend):
         Y = np.append(values, [np.median(values)] * len(pending))[:, None]
         vectors = np.array(self._vectors + [self.space.vector(config) for config in pending])
         try:
-            vector = self._at_defaults(vectors, Y) if self.options.library_defaults else self._tuned(vectors, Y)
+            vector = (
+                self._at_defaults(vectors, Y) if self.options.library_defaults else self._tuned(vectors, Y)
+            )
         except (FullyExploredOptimizationDomainError, np.linalg.LinAlgError):
             vector, self._fitted_at = None, 0
         return None if vector is None else Suggestion(self.space.config(vector), "model")
@@ -64,7 +68,13 @@ class GaussianProcess(Backend):
         settings = self.options.model_dump(exclude={"n_initial", "library_defaults"}) | changes
         kind = ACQUISITIONS[self.name]
         return BayesianOptimization(
-            None, self._domain, X=vectors / self._scale, Y=Y, acquisition_type=kind, de_duplication=True, **settings
+            None,
+            self._domain,
+            X=vectors / self._scale,
+            Y=Y,
+            acquisition_type=kind,
+            de_duplication=True,
+            **settings,
         )
 
     def _at_defaults(self, vectors: Vector, Y: Vector) -> Vector:
@@ -90,11 +100,17 @@ class GaussianProcess(Backend):
     def _inputs(self, vectors: Vector) -> Vector:
         """GPyOpt's ``unzip_inputs``, without its loop over the rows: a categorical is one-hot."""
         columns = zip(self.space.dimensions, (vectors / self._scale).T, strict=True)
-        return np.column_stack([np.eye(int(d.size))[x.astype(int)] if d.categorical else x for d, x in columns])
+        return np.column_stack(
+            [np.eye(int(d.size))[x.astype(int)] if d.categorical else x for d, x in columns]
+        )
 
 
 def _variable(dimension: Dimension, scale: float) -> dict[str, Any]:
     if dimension.size > MAX_LEVELS and not dimension.choices:
         return {"name": dimension.name, "type": "continuous", "domain": (0, 1)}
     levels = tuple(dimension.coordinate(level) / scale for level in dimension.levels())
-    return {"name": dimension.name, "type": "categorical" if dimension.categorical else "discrete", "domain": levels}
+    return {
+        "name": dimension.name,
+        "type": "categorical" if dimension.categorical else "discrete",
+        "domain": levels,
+    }

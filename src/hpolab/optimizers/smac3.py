@@ -59,7 +59,9 @@ class Smac(Backend):
             )
             design = RandomInitialDesign(scenario, n_configs=0)
             facade = kind(scenario, None, initial_design=design, overwrite=True, logging_level=False)
-        facade.runhistory._check_json_serializable = lambda *_: None  # Nothing is saved, so any choice will do.
+        facade.runhistory._check_json_serializable = lambda *_: (
+            None
+        )  # Nothing is saved, so any choice will do.
         _sort_start_points(facade._acquisition_maximizer._local_search)
         if not self.options.library_defaults:
             _speed_up(facade._model, facade._acquisition_maximizer, facade._config_selector)

@@ -17,7 +17,9 @@ def ablation_path(values: Callable[[list[Config]], list[float]], start: Config, 
     while changes := [name for name in goal if current[name] != goal[name]]:
         reached = dict(zip(changes, values([current | {name: goal[name]} for name in changes]), strict=True))
         name = min(changes, key=reached.__getitem__)
-        steps.append({"parameter": name, "from": _text(current[name]), "to": _text(goal[name]), "value": reached[name]})
+        steps.append(
+            {"parameter": name, "from": _text(current[name]), "to": _text(goal[name]), "value": reached[name]}
+        )
         current[name] = goal[name]
     path = pd.DataFrame(steps).rename_axis("step")
     gain = path["value"].iloc[0] - path["value"].iloc[-1]

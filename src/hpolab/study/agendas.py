@@ -68,7 +68,11 @@ class Plan:
     """Its name in tables and figures, where the optimizer's will not do."""
 
     def __post_init__(self) -> None:
-        for name, low, high in [("budget", 1, MAX_BUDGET), ("seed", 0, 2**32 - 1), ("workers", 1, MAX_WORKERS)]:
+        for name, low, high in [
+            ("budget", 1, MAX_BUDGET),
+            ("seed", 0, 2**32 - 1),
+            ("workers", 1, MAX_WORKERS),
+        ]:
             value = getattr(self, name)
             if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value <= high:
                 raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
@@ -96,7 +100,9 @@ class Search(Agenda):
 
     def __init__(self, plan: Plan, space: Space, journal: Journal | None) -> None:
         if clashes := [name for name in space.by_name if name in COLUMNS]:
-            raise InputError(f"A hyper-parameter cannot be called {clashes[0]!r}: that is a column of the trials.")
+            raise InputError(
+                f"A hyper-parameter cannot be called {clashes[0]!r}: that is a column of the trials."
+            )
         self.plan, self.journal, self._space = plan, journal, space
         self.total = int(min(plan.budget, space.size))
         self._asked = self._told = 0
@@ -112,7 +118,9 @@ class Search(Agenda):
         if all(trial.outcome.value is None for trial in trials):
             return {}
         return {
-            trial.job.number: replace(trial, job=replace(trial.job, config=self._space.accept(trial.job.config)))
+            trial.job.number: replace(
+                trial, job=replace(trial.job, config=self._space.accept(trial.job.config))
+            )
             for trial in trials
             if trial.job.number < self.total
         }
@@ -140,5 +148,7 @@ class Search(Agenda):
         trials = self.ordered()
         if not (succeeded := [trial for trial in trials if trial.outcome.value is not None]):
             first = trials[0]
-            raise SearchError(f"All {len(trials)} trials failed. The first, {first.job.config}: {first.outcome.reason}")
+            raise SearchError(
+                f"All {len(trials)} trials failed. The first, {first.job.config}: {first.outcome.reason}"
+            )
         return min(succeeded, key=lambda trial: trial.outcome.value or 0.0)

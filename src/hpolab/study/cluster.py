@@ -60,7 +60,9 @@ class Cluster(Remote):
                 self._client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
                 self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
             except Exception as error:
-                raise SearchError(f"The Dask cluster at {self._address} has no workers, or is gone: {error}") from None
+                raise SearchError(
+                    f"The Dask cluster at {self._address} has no workers, or is gone: {error}"
+                ) from None
         return self._threads
 
     def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:

@@ -1,0 +1,3 @@
+from hpolab.cli import main
+
+raise SystemExit(main())

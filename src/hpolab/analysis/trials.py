@@ -1,0 +1,59 @@
+"""Views of the tidy table of trials."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+STUDY = ["optimizer", "seed"]
+
+
+def with_best_so_far(trials: pd.DataFrame) -> pd.DataFrame:
+    """Adds ``evaluations`` (counted from 1), ``best``, and ``improves`` where a trial set a new best."""
+    studies = [trials[column] for column in STUDY]
+    best = trials["value"].groupby(studies).cummin().groupby(studies).ffill()
+    improves = best.notna() & (best != best.groupby(studies).shift())
+    return trials.assign(evaluations=trials["trial"] + 1, best=best, improves=improves)
+
+
+def winners(trials: pd.DataFrame) -> pd.DataFrame:
+    """The best trial of each search."""
+    return trials.loc[trials.groupby(STUDY, sort=False)["value"].idxmin()]
+
+
+def config_of(trials: pd.DataFrame, row: Any, names: Iterable[str]) -> dict[str, Any]:
+    return dict(trials.loc[[row], list(names)].to_dict("records")[0])  # type: ignore[arg-type]
+
+
+def best_config(trials: pd.DataFrame, names: Iterable[str]) -> dict[str, Any]:
+    return config_of(trials, trials["value"].idxmin(), names)
+
+
+def best_seed(trials: pd.DataFrame) -> int:
+    """The seed of the search that found the best value."""
+    return int(trials["seed"].iloc[trials["value"].argmin()])
+
+
+def best_configs(trials: pd.DataFrame, names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Each optimizer's best configuration, over all its searches."""
+    return {str(label): best_config(own, names) for label, own in trials.groupby("optimizer", sort=False)}
+
+
+def per_search(trials: pd.DataFrame) -> pd.DataFrame:
+    """A row per search: its best value, its times, and its median gap to the best so far."""
+    trials = with_best_so_far(trials)
+    trials = trials.assign(
+        gap=(trials["value"] - trials["best"]).fillna(float("inf")),
+        by_model=trials["origin"] == "model",
+        failed=trials["status"] == "failed",
+    )
+    searches = trials.groupby(STUDY, sort=False).agg(
+        best=("value", "min"),
+        gap=("gap", "median"),
+        train_seconds=("train_seconds", "sum"),
+        suggest_seconds=("suggest_seconds", "sum"),
+        trials=("trial", "size"),
+        by_model=("by_model", "sum"),
+        failed=("failed", "sum"),
+    )
+    return searches.assign(seconds=searches["train_seconds"] + searches["suggest_seconds"])

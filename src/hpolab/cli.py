@@ -1,0 +1,118 @@
+"""The ``hpolab`` command. It imports nothing heavy before it knows what to do."""
+
+import argparse
+import json
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from hpolab import paths
+from hpolab.errors import HpolabError, InputError
+
+
+def _change(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, {"None": None, "True": True, "False": False}.get(value, value)
+
+
+def _count(text: str) -> int:
+    if not text.isdigit() or not 1 <= int(text) <= 1024:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1024")
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="hpolab", description="Reproduce two papers on hyper-parameter optimisation."
+    )
+    commands = top.add_subparsers(dest="command", required=True)
+    for name, mode, profile, summary in [
+        ("reproduce", "train", "quick", "run the notebooks, and render their reports"),
+        ("reports", "read", "paper", "redraw the reports from stored trials, without raw data"),
+        ("audit", "audit", "paper", "train the winners and a sample of stored trials again, and compare"),
+    ]:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(run=_reproduce, mode=mode)
+        command.add_argument(
+            "--profile", default=profile, help=f"quick, paper, or a YAML file (default: {profile})"
+        )
+        command.add_argument(
+            "--notebook",
+            dest="notebooks",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="only this notebook, by name or number",
+        )
+        if mode != "read":
+            command.add_argument(
+                "--workers", type=_count, help="worker processes per notebook (default: all cores, up to 16)"
+            )
+            command.add_argument(
+                "--scheduler", metavar="ADDRESS", help="train on the Dask cluster at tcp://…"
+            )
+        if mode == "train":
+            command.add_argument(
+                "--set",
+                dest="changes",
+                type=_change,
+                action="append",
+                default=[],
+                metavar="NAME=VALUE",
+                help="change a parameter; the value is JSON or text",
+            )
+            command.add_argument(
+                "--fresh", action="store_true", help="ignore all stored trials, and compute everything anew"
+            )
+        if mode == "audit":
+            command.add_argument(
+                "--adopt",
+                action="store_true",
+                help="if all match, file the records under the code as it is now",
+            )
+    commands.add_parser("lab", help="open the notebooks in JupyterLab").set_defaults(run=_lab)
+    return top
+
+
+def _reproduce(**arguments: Any) -> None:
+    from hpolab.reproduce import Request, reproduce
+
+    reproduce(Request(**arguments | {"changes": dict(arguments.get("changes", ()))}))
+
+
+def _lab() -> None:
+    import importlib.util
+    import shutil
+
+    if not importlib.util.find_spec("jupyterlab"):
+        raise InputError("JupyterLab is not installed: pip install jupyterlab")
+    notebooks = paths.home() / "notebooks"
+    if not notebooks.exists():  # Installed from a wheel: the reader edits a copy.
+        shutil.copytree(paths.notebooks(), notebooks)
+    os.environ.update(
+        HPOLAB_HOME=str(paths.home()), HPOLAB_DATA=str(paths.raw_data()), JUPYTER_PREFER_ENV_PATH="1"
+    )
+    as_root = ["--allow-root"] * (os.geteuid() == 0)
+    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *as_root, str(notebooks)])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(parser().parse_args(argv))
+    del arguments["command"]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        arguments.pop("run")(**arguments)
+    except (HpolabError, OSError) as error:
+        print(f"hpolab: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("hpolab: stopped. The same command goes on from here.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,24 @@
+"""How optimizers and published configurations are called in prose, tables and figures."""
+
+NAMES = {
+    "gp": "GP",
+    "gp-lcb": "GP",
+    "gp-ei": "GP-EI",
+    "gp-pi": "GP-PI",
+    "smac": "SMAC",
+    "mars": "MARS",
+    "random": "Random",
+    "human": "Human",
+    "human-unclipped": "Human, unclipped",
+}
+DEFAULTS = "-defaults"
+"""Ends the label of a backend that runs at its library's defaults."""
+
+
+def name(label: str) -> str:
+    plain = label.removesuffix(DEFAULTS)
+    return NAMES.get(plain, plain) + (" (defaults)" if label != plain else "")
+
+
+def listing(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,0 +1,92 @@
+"""Pages and their parts, from the templates beside this file. They load nothing from the network."""
+
+import csv
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from pydantic import BaseModel
+
+from hpolab.lab.progress import Tally
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+class Summary(BaseModel):
+    """What the index and the terminal say of a notebook."""
+
+    notebook: str
+    title: str
+    paper: str
+    profile: str
+    findings: list[str]
+    verdicts: str
+    stand_in: str
+    cuts: list[str]
+    tally: Tally
+    figure: str
+
+
+@cache
+def _templates() -> Environment:
+    loader = FileSystemLoader(TEMPLATES)
+    return Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+
+
+def render(part: str, **values: Any) -> str:
+    """One macro of ``parts.html``."""
+    return str(getattr(_templates().get_template("parts.html").module, part)(**values))
+
+
+def notebook_page(notebook: Any, summary: Summary) -> str:
+    """An executed notebook as a short paper: the cell tagged ``finding`` comes first, and code is folded."""
+    from nbconvert.filters import markdown2html_mistune
+    from pygments import highlight
+    from pygments.formatters import HtmlFormatter
+    from pygments.lexers import PythonLexer
+
+    formatter = HtmlFormatter(cssclass="code")
+    title, *rest = notebook.cells
+    cells = [title, *sorted(rest, key=lambda cell: "finding" not in cell.metadata.get("tags", ()))]
+    sections: list[dict[str, Any]] = []
+    for cell in cells:
+        if cell.cell_type == "markdown":
+            sections.append({"code": "", "html": [markdown2html_mistune(cell.source)], "text": []})
+            continue
+        shown = [output.data for output in cell.outputs if "data" in output]
+        if not sections[-1]["code"] or sections[-1]["html"] or sections[-1]["text"]:
+            sections.append({"code": "", "html": [], "text": []})  # Cells without output share one fold.
+        sections[-1]["code"] += highlight(cell.source, PythonLexer(), formatter)
+        sections[-1]["html"] = [_as_html(data) for data in shown if {"text/html", "image/png"} & data.keys()]
+        sections[-1]["text"] = [output.text for output in cell.outputs if output.get("name") == "stdout"]
+        sections[-1]["text"] += [data["text/plain"] for data in shown if data.keys() == {"text/plain"}]
+    template = _templates().get_template("notebook.html")
+    return template.render(summary=summary, sections=sections, code_style=formatter.get_style_defs(".code"))
+
+
+def _as_html(data: dict[str, str]) -> str:
+    return data.get("text/html") or f'<img alt="" src="data:image/png;base64,{data["image/png"]}">'
+
+
+def write_index(output: Path) -> list[Summary]:
+    """``index.html`` and ``claims.csv``, of the notebooks that have a page in ``output``."""
+    summaries = [
+        Summary.model_validate_json(path.read_text())
+        for path in sorted(output.glob("*/summary.json"))
+        if path.parent.with_suffix(".html").exists()
+    ]
+    tables = [
+        (output / summary.notebook / "claims.csv").read_text().splitlines(keepends=True)
+        for summary in summaries
+    ]
+    lines = [line for place, table in enumerate(tables) for line in table[bool(place) :]]
+    (output / "claims.csv").write_text("".join(lines))
+    total = sum((summary.tally for summary in summaries), Tally())
+    page = _templates().get_template("index.html")
+    (output / "index.html").write_text(
+        page.render(profile=output.name, summaries=summaries, claims=list(csv.DictReader(lines)), total=total)
+    )
+    return summaries

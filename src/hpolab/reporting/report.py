@@ -1,0 +1,193 @@
+"""What a notebook shows: captioned figures and tables that also stand as files, and its verdicts."""
+
+import base64
+import io
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+from PIL import Image
+
+from hpolab import paths
+from hpolab.analysis import verdicts
+from hpolab.analysis.verdicts import Claim
+from hpolab.errors import DataUnavailableError
+from hpolab.lab.lab import Lab
+from hpolab.lab.progress import duration
+from hpolab.reporting import model_figures
+from hpolab.reporting.html import Summary, render
+
+
+class Report:
+    """Whatever rests on stand-in data, a reduced budget or stored trials is marked so, where it is shown.
+
+    ``full_size=True`` says that a figure or table is not touched by the profile's smaller searches.
+    """
+
+    def __init__(self, lab: Lab) -> None:
+        self._lab, self._settings = lab, lab.settings
+        self._cuts = self._settings.cuts()
+        self.folder = lab.context.output / self._settings.notebook
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def reduced(self) -> bool:
+        return bool(self._cuts)
+
+    def _mark(self, full_size: bool, of_trials: bool = True) -> str:
+        marks = {
+            "Stand-in data": self._lab.data.stand_in_notice,
+            "Reduced budget": self._cuts and not full_size,
+            "Read from stored trials": self._lab.tally.read and of_trials,
+        }
+        return " · ".join(mark for mark, applies in marks.items() if applies)
+
+    def figure(self, file: str, figure: Figure, caption: str, *, full_size: bool = False) -> None:
+        self._save(file, figure, self._mark(full_size))
+        self._show_figure(file, caption)
+
+    def _save(self, file: str, figure: Figure, mark: str) -> None:
+        if self._lab.data.stand_in_notice:
+            mark += (
+                "\nNot the paper's data: to get that, set HPOLAB_DATA or allow the download (docs/data.md)"
+            )
+        figure.text(1, 0, mark, ha="right", va="top", size=8, color="#a04000")
+        drawn = io.BytesIO()
+        figure.savefig(drawn, dpi=170, bbox_inches="tight", pil_kwargs={"compress_level": 1})
+        Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
+            self.folder / f"{file}.png"
+        )
+
+    def _show_figure(self, file: str, caption: str) -> None:
+        image = base64.b64encode((self.folder / f"{file}.png").read_bytes()).decode()
+        _show("figure", image=image, caption=caption, link=f"{self.folder.name}/{file}.png")
+
+    def _from_raw_data(self, file: str, make: Callable[[Any], object]) -> bool:
+        """Without raw data, the file that is published with the records is used. Says whether it was."""
+        try:
+            if self._lab.context.mode != "read":
+                make(self._lab.data.load())
+                return False
+        except DataUnavailableError:
+            if not self._lab.profile.records:
+                raise
+        published = paths.home() / "reports" / self._lab.profile.name / self.folder.name / file
+        if not published.exists():
+            raise DataUnavailableError(
+                f"{file} needs the raw data, and there is no published copy at {published}."
+            )
+        (self.folder / file).write_bytes(published.read_bytes())
+        return True
+
+    def figure_of_data(self, file: str, draw: Callable[[Any], Figure], caption: str) -> None:
+        reused = self._from_raw_data(
+            f"{file}.png", lambda data: self._save(file, draw(data), self._mark(True, False))
+        )
+        self._show_figure(file, caption + " This picture of raw data is reused as published." * reused)
+
+    def facts_of_data(self, count: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
+        path = self.folder / "data.json"
+        self._from_raw_data(path.name, lambda data: path.write_text(json.dumps(count(data), indent=1) + "\n"))
+        return dict(json.loads(path.read_text()))
+
+    def table(
+        self, file: str, table: pd.DataFrame, caption: str, *, full_size: bool = False, results: bool = True
+    ) -> None:
+        table.to_csv(self.folder / f"{file}.csv", float_format="%.6g")
+        html = table.reset_index(names=table.index.name or "").to_html(
+            index=False, float_format="{:.2f}".format, na_rep="", border=0
+        )
+        mark = self._mark(full_size) if results else ""
+        _show("table", table=html, caption=caption, mark=mark, link=f"{self.folder.name}/{file}.csv")
+
+    def trials(self, trials: pd.DataFrame) -> None:
+        """Keep the tidy table of all trials as ``trials.csv``."""
+        mixed = {column: trials[column].map(str) for column in trials.columns[trials.dtypes == "object"]}
+        trials.assign(**mixed).to_csv(self.folder / "trials.csv", index=False, float_format="%.10g")
+
+    def importance(self, forward: pd.DataFrame, anova: pd.DataFrame, path: pd.DataFrame, label: str) -> None:
+        text = f"Forward selection picks {forward['parameter'][1]} first, and functional ANOVA gives "
+        text += f"{anova['parameter'][0]} the largest share ({anova['share'][0]:.0%})."
+        if len(path) > 1:
+            step = path.iloc[int(path["value"].diff().fillna(0).argmin())]
+            text += f" On the ablation path, the change of {step['parameter']} gains most."
+        self.say(text)
+        figure = model_figures.importance(forward, anova, path, label)
+        self.figure(
+            "importance", figure, "Importance of the hyper-parameters. Each panel is read from the top down."
+        )
+        forward.to_csv(self.folder / "forward_selection.csv", float_format="%.6g")
+        anova.to_csv(self.folder / "functional_anova.csv", float_format="%.6g", index=False)
+        steps = path.rename(columns=str.capitalize).rename(
+            columns={"Value": label, "Share": "Share of the gain"}
+        )
+        self.table(
+            "ablation",
+            steps.rename_axis("Step"),
+            "The ablation path. A change that does harm has a negative share.",
+        )
+
+    def say(self, text: str) -> None:
+        """A sentence that is computed from the results."""
+        _show("sentence", text=text)
+
+    def claims(self, of_published: Iterable[Claim], of_searches: Iterable[Claim]) -> list[Claim]:
+        """Show the verdicts. Stand-in data gets none, and neither does a search that is cut short."""
+        stand_in = "The data is a stand-in." if self._lab.data.stand_in_notice else ""
+        too_small = stand_in or ("The searches are smaller than the protocol's." if self._cuts else "")
+        claims = [claim.unless(stand_in) for claim in of_published] + [
+            claim.unless(too_small) for claim in of_searches
+        ]
+        verdicts.table(self._settings.notebook, claims).to_csv(self.folder / "claims.csv", index=False)
+        _show("claims", claims=claims)
+        return claims
+
+    def provenance(self, credit: str) -> None:
+        lab, fields = self._lab, type(self._settings).model_fields
+        parameters = [
+            (field, fields[field].description, value) for field, value in self._settings if field != "profile"
+        ]
+        _show(
+            "provenance",
+            parameters=parameters,
+            data=lab.data,
+            credit="" if lab.data.stand_in_notice else credit,
+            environments=lab.environments(),
+            cpu_time=duration(lab.tally.cpu_seconds),
+            folder=self.folder.name,
+        )
+
+    def conclude(self, title: str, paper: str, findings: list[str], claims: list[Claim], figure: str) -> None:
+        """The finding, which the page shows first. ``figure`` is the one for the index."""
+        lab, fields = self._lab, type(self._settings).model_fields
+        lab.finish()
+        if lab.data.stand_in_notice:
+            findings = ["This run shows that the experiment works. It says nothing about the paper."]
+        summary = Summary(
+            notebook=self._settings.notebook,
+            title=title,
+            paper=paper,
+            profile=lab.profile.name,
+            findings=findings,
+            verdicts=verdicts.summary(claim.verdict for claim in claims),
+            stand_in=lab.data.stand_in_notice,
+            cuts=[
+                f"{fields[field].description}: {_plain(ours)}, not {_plain(full)}"
+                for field, (ours, full) in self._cuts.items()
+            ],
+            tally=lab.tally,
+            figure=figure,
+        )
+        (self.folder / "summary.json").write_text(summary.model_dump_json(indent=1) + "\n")
+        _show("finding", summary=summary)
+
+
+def _plain(size: float) -> str:
+    return ("no", "yes")[size] if isinstance(size, bool) else f"{size:,g}"
+
+
+def _show(part: str, **values: Any) -> None:
+    display({"text/html": render(part, **values)}, raw=True)  # type: ignore[no-untyped-call]

@@ -1,0 +1,14 @@
+# Every notebook at a size for tests.
+stand_in: true
+notebooks:
+  01_phm_random_forest:
+    parameters: {budget: 4, n_initial: 2, repeats: 1, training_share: 0.1, seeds: 1, folds: 2, smac_facade: hyperparameter}
+  02_phm_mlp:
+    cpu_minutes: 2
+    parameters:
+      {budget: 3, n_initial: 2, repeats: 1, training_share: 0.1, seeds: 1, smac_facade: hyperparameter,
+       epochs: 1, search_epochs: 1, cross_validate: false, optimizers: [gp-lcb, random]}
+  03_svm_digits:
+    parameters: {budget: 5, n_initial: 3, repeats: 3, test_share: 0.8}
+  04_mlp_mnist:
+    parameters: {budget: 5, n_initial: 3, repeats: 1, training_images: 200, scoring_images: 200, max_epochs: 3, refit: true}
