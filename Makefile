@@ -1,0 +1,55 @@
+# Each target sets up what it needs. The work itself is done by the hpolab command.
+
+PYTHON ?= python3
+BIN := .venv/bin
+ENV := .venv/installed
+
+quoted = '$(subst ','\'',$(1))'
+option = $(if $(2),$(1) $(call quoted,$(2)))
+each = $(foreach word,$(2),$(call option,$(1),$(word)))
+switch = $(if $(filter-out 0,$(2)),$(1))
+WHICH = $(call option,--profile,$(PROFILE)) $(call each,--notebook,$(NOTEBOOK))
+WHERE = $(call option,--scheduler,$(SCHEDULER)) $(call option,--workers,$(WORKERS))
+
+.PHONY: help env reproduce reports audit lab test lint benchmark lock
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@echo "Options: PROFILE=quick|paper  NOTEBOOK=01  SET='budget=30'  FRESH=1  WORKERS=4  SCHEDULER=tcp://..."
+
+env: $(ENV) ## Build .venv from requirements.lock
+
+$(ENV): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11, 5) <= sys.version_info < (3, 14) else \
+		"hpolab needs Python 3.11.5 to 3.13. Name one with: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
+	@touch $@
+
+reproduce: $(ENV) ## Run the notebooks, and render reports/<profile>/index.html
+	@$(BIN)/hpolab reproduce $(WHICH) $(WHERE) $(call each,--set,$(SET)) $(call switch,--fresh,$(FRESH))
+
+reports: $(ENV) ## Redraw reports/paper from the records, without raw data
+	@$(BIN)/hpolab reports $(WHICH)
+
+audit: $(ENV) ## Train the winners and a sample of the records again, and compare
+	@$(BIN)/hpolab audit $(WHICH) $(WHERE) $(call switch,--adopt,$(ADOPT))
+
+lab: $(ENV) ## Open the notebooks in JupyterLab
+	@$(BIN)/hpolab lab
+
+test: $(ENV) ## Run the tests
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: $(ENV) ## Run ruff on all code, and strict mypy on the source
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+benchmark: $(ENV) ## Measure speed beside plain scripts; ONLY=mlp picks one part
+	@$(BIN)/python -m benchmarks $(foreach word,$(ONLY),$(call quoted,$(word)))
+
+lock: $(ENV) ## Update requirements.lock after a change to pyproject.toml
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11.5 \
+		--fork-strategy fewest --no-header --no-annotate --output-file requirements.lock
