@@ -20,6 +20,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
       search_epochs: 60
+      ablation_steps: 13
       cross_validate: true
   03_svm_digits:
     cpu_minutes: 15

@@ -20,11 +20,12 @@ notebooks:
       seeds: 1
       smac_facade: hyperparameter
       search_epochs: 5
+      ablation_steps: 4
       cross_validate: false
   03_svm_digits:
     cpu_minutes: 1
     parameters:
-      budget: 16
+      budget: 24
       n_initial: 4
       repeats: 3
   04_mlp_mnist:

@@ -29,9 +29,7 @@ def _count(text: str) -> int:
 
 
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
-        prog="hpolab", description="Reproduce two papers on hyper-parameter optimisation."
-    )
+    top = argparse.ArgumentParser(prog="hpolab", description="Reproduce two papers on hyper-parameter optimisation.")
     commands = top.add_subparsers(dest="command", required=True)
     for name, mode, profile, summary in [
         ("reproduce", "train", "quick", "run the notebooks, and render their reports"),
@@ -40,9 +38,7 @@ def parser() -> argparse.ArgumentParser:
     ]:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=_reproduce, mode=mode)
-        command.add_argument(
-            "--profile", default=profile, help=f"quick, paper, or a YAML file (default: {profile})"
-        )
+        command.add_argument("--profile", default=profile, help=f"quick, paper, or a YAML file (default: {profile})")
         command.add_argument(
             "--notebook",
             dest="notebooks",
@@ -55,9 +51,7 @@ def parser() -> argparse.ArgumentParser:
             command.add_argument(
                 "--workers", type=_count, help="worker processes per notebook (default: all cores, up to 16)"
             )
-            command.add_argument(
-                "--scheduler", metavar="ADDRESS", help="train on the Dask cluster at tcp://…"
-            )
+            command.add_argument("--scheduler", metavar="ADDRESS", help="train on the Dask cluster at tcp://…")
         if mode == "train":
             command.add_argument(
                 "--set",
@@ -84,7 +78,8 @@ def parser() -> argparse.ArgumentParser:
 def _reproduce(**arguments: Any) -> None:
     from hpolab.reproduce import Request, reproduce
 
-    reproduce(Request(**arguments | {"changes": dict(arguments.get("changes", ()))}))
+    arguments["changes"] = dict(arguments.get("changes", ()))
+    reproduce(Request(**arguments))
 
 
 def _lab() -> None:
@@ -96,9 +91,7 @@ def _lab() -> None:
     notebooks = paths.home() / "notebooks"
     if not notebooks.exists():  # Installed from a wheel: the reader edits a copy.
         shutil.copytree(paths.notebooks(), notebooks)
-    os.environ.update(
-        HPOLAB_HOME=str(paths.home()), HPOLAB_DATA=str(paths.raw_data()), JUPYTER_PREFER_ENV_PATH="1"
-    )
+    os.environ.update(HPOLAB_HOME=str(paths.home()), HPOLAB_DATA=str(paths.raw_data()), JUPYTER_PREFER_ENV_PATH="1")
     as_root = ["--allow-root"] * (os.geteuid() == 0)
     os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *as_root, str(notebooks)])
 

@@ -80,14 +80,14 @@ def _tasks(request: Request, profile: Profile) -> list[runner.Task]:
         own = {key: value for key, value in request.changes.items() if key in NOTEBOOKS[name].model_fields}
         given[name] = profile.parameters(name) | own | {"profile": request.profile}
         settings[name] = NOTEBOOKS[name].resolve(_defaults(name) | given[name])
-    tasks, notices = [], {}
+    tasks, notices = [], []
     for name in names:
         data = settings[name].open_data()
         if request.mode != "read":
             data.load()
-        notices[data.stand_in_notice] = None
+        notices.append(data.stand_in_notice)
         tasks.append(runner.Task(name, given[name], data.digest, 60 * profile.notebooks[name].cpu_minutes))
-    for notice in filter(None, notices):
+    for notice in filter(None, dict.fromkeys(notices)):
         print(notice, flush=True)
     return tasks
 
@@ -101,9 +101,7 @@ def _defaults(notebook: str) -> dict[str, Any]:
     try:
         exec("".join(tagged[0]["source"]), {}, values)
     except Exception as error:
-        raise InputError(
-            f"The parameters cell of {notebook} fails: {type(error).__name__}: {error}"
-        ) from None
+        raise InputError(f"The parameters cell of {notebook} fails: {type(error).__name__}: {error}") from None
     return values
 
 
@@ -138,9 +136,7 @@ def _estimate(tasks: list[runner.Task], context: Context) -> str:
             for file in (root / task.notebook).glob("*/*.jsonl")
         ]
         trials = [(file.parent, trial) for file in files for trial in journal.read(file).trials]
-        spent = sum(
-            {(folder, trial.job.key): trial.outcome.train_seconds for folder, trial in trials}.values()
-        )
+        spent = sum({(folder, trial.job.key): trial.outcome.train_seconds for folder, trial in trials}.values())
         spent += sum(trial.job.suggest_seconds for _, trial in trials)
         left, stored = left + max(task.cpu_seconds - spent, 15), stored + len(trials)
     cores = context.workers or loky.cpu_count()
@@ -159,10 +155,7 @@ def _conclude(
         return
     for summary in summaries:
         if summary.notebook in asked:
-            print(
-                f"\n{summary.notebook}: {summary.verdicts}"
-                + " (page up to date)" * (summary.notebook not in ran)
-            )
+            print(f"\n{summary.notebook}: {summary.verdicts}" + " (page up to date)" * (summary.notebook not in ran))
             for line in filter(None, [summary.stand_in, *summary.findings]):
                 print(f"  {line}")
     print(f"\n{tally.sentence()}\nReport: {context.output / 'index.html'}")

@@ -18,13 +18,9 @@ MAX_ANOVA_TRIALS = 1000
 def _encode(trials: pd.DataFrame, space: Space) -> tuple[pd.DataFrame, pd.Series]:
     """Each distinct configuration that succeeded, as a vector, with its mean value."""
     succeeded = trials[trials["value"].notna()]
-    vectors = pd.DataFrame(
-        {d.name: [d.coordinate(value) for value in succeeded[d.name]] for d in space.dimensions}
-    )
+    vectors = pd.DataFrame({d.name: [d.coordinate(value) for value in succeeded[d.name]] for d in space.dimensions})
     means = (
-        vectors.assign(value=succeeded["value"].to_numpy())
-        .groupby(list(vectors.columns), sort=False)["value"]
-        .mean()
+        vectors.assign(value=succeeded["value"].to_numpy()).groupby(list(vectors.columns), sort=False)["value"].mean()
     )
     return means.index.to_frame(index=False), means.reset_index(drop=True)
 
@@ -55,9 +51,7 @@ def functional_anova(trials: pd.DataFrame, space: ConfigurationSpace, seed: int 
     distributions: dict[str, optuna.distributions.BaseDistribution] = {}
     for dimension in checked.dimensions:
         if dimension.categorical:
-            distributions[dimension.name] = optuna.distributions.CategoricalDistribution(
-                range(int(dimension.size))
-            )
+            distributions[dimension.name] = optuna.distributions.CategoricalDistribution(range(int(dimension.size)))
         else:  # Half a step beyond each end, so that all levels of an ordinal weigh the same.
             ends = (-0.5, dimension.size - 0.5) if dimension.choices else (0.0, 1.0)
             distributions[dimension.name] = optuna.distributions.FloatDistribution(*ends)

@@ -68,9 +68,7 @@ def digest_of(arrays: Arrays) -> str:
 def parse_once(name: str, digest: str, sources: Iterable[Path], parse: Callable[[], Arrays]) -> Arrays:
     """Parse ``sources``, or read what was parsed before from these very files."""
     signature = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(sources)]
-    cache = (
-        paths.cache() / f"{name}-{hashlib.sha256(repr((digest, signature)).encode()).hexdigest()[:16]}.npz"
-    )
+    cache = paths.cache() / f"{name}-{hashlib.sha256(repr((digest, signature)).encode()).hexdigest()[:16]}.npz"
     unusable = (OSError, EOFError, ValueError, zipfile.BadZipFile)
     with suppress(*unusable), cache.open("rb") as file, np.load(file) as stored:
         return dict(stored)
@@ -90,9 +88,7 @@ def download_folder() -> Path:
     return raw if not raw.exists() or os.access(raw, os.W_OK) else paths.cache() / "downloads"
 
 
-def download(
-    mirrors: Iterable[dict[str, str]], folder: Path, advice: str, verify: Callable[[Path], Any]
-) -> None:
+def download(mirrors: Iterable[dict[str, str]], folder: Path, advice: str, verify: Callable[[Path], Any]) -> None:
     """Fetch the first mirror (file name to URL) that answers. Only a verified copy reaches ``folder``."""
     if os.environ.get("HPOLAB_OFFLINE", "0") not in ("", "0"):
         raise DataUnavailableError(advice)

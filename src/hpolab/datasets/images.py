@@ -51,18 +51,14 @@ class Images(NamedTuple):
 
 def open_digits(test_share: float = 0.25, name: str = "scikit-learn's digits") -> Dataset[Images]:
     pixels, labels = (array.astype(np.uint8) for array in load_digits(return_X_y=True))
-    train, test = train_test_split(
-        np.arange(len(labels)), test_size=test_share, stratify=labels, random_state=0
-    )
+    train, test = train_test_split(np.arange(len(labels)), test_size=test_share, stratify=labels, random_state=0)
     images = Images(pixels[train], labels[train], pixels[test], labels[test])
     return Dataset(name, digest_of(images._asdict()), lambda: images)
 
 
 def open_mnist(*, allow_stand_in: bool = False) -> Dataset[Images]:
     real = Dataset("MNIST", DIGEST, _read_mnist)
-    return real_or_stand_in(
-        real, lambda: open_digits(name="scikit-learn's digits, not MNIST"), allow_stand_in
-    )
+    return real_or_stand_in(real, lambda: open_digits(name="scikit-learn's digits, not MNIST"), allow_stand_in)
 
 
 def _read_mnist() -> Images:

@@ -62,7 +62,7 @@ class Runs:
     def rows(self) -> NDArray[np.int64]:
         """The rows of ``values`` that belong to these runs, run after run."""
         packed_starts = np.cumsum(self.lengths) - self.lengths
-        return np.repeat(self.starts - packed_starts, self.lengths) + np.arange(self.lengths.sum())
+        return np.asarray(np.repeat(self.starts - packed_starts, self.lengths) + np.arange(self.lengths.sum()))
 
     def readings(self, run: int, channels: Sequence[str] | None = None) -> pd.DataFrame:
         """One run as a table, a row per time step."""

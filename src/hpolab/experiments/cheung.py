@@ -29,8 +29,7 @@ class Published:
     @property
     def configs(self) -> dict[str, Config]:
         return {
-            label: {name: row[column] for name, row in self.parameters.items()}
-            for column, label in enumerate(COLUMNS)
+            label: {name: row[column] for name, row in self.parameters.items()} for column, label in enumerate(COLUMNS)
         }
 
     def score(self, label: str, metric: str) -> float:

@@ -62,9 +62,7 @@ def about_data(facts: Mapping[str, Any], space_size: float) -> Iterator[Claim]:
         basis,
     )
     size = Estimate(space_size)
-    yield verdicts.number(
-        "table1.size", "Configurations in the space", cheung.FOREST_SPACE_SIZE, size, 0.05, ".0f"
-    )
+    yield verdicts.number("table1.size", "Configurations in the space", cheung.FOREST_SPACE_SIZE, size, 0.05, ".0f")
 
 
 def published_numbers(paper: Published, scores: pd.DataFrame, cv: pd.DataFrame | None) -> Iterator[Claim]:
@@ -188,28 +186,20 @@ def findings(paper: Published, claims: list[Claim], scores: pd.DataFrame, full_s
     close = sum(claim.verdict == verdicts.REPRODUCED for claim in numbers)
     gp, human = (by_id[f"table{paper.table}.{label}.test_mse"] for label in ("gp", "human"))
     better = [
-        name(label)
-        for label in TUNED
-        if by_id[f"table{paper.table}.{label}_beats_human"].verdict == verdicts.SUPPORTED
+        name(label) for label in TUNED if by_id[f"table{paper.table}.{label}_beats_human"].verdict == verdicts.SUPPORTED
     ]
     tested = scores.groupby("label", sort=False)["test_mse"].mean()
+    ends = [f"{mse:.2f} ({name(str(label))})" for label, mse in tested.drop("human").items()]
     ranking = [
-        claim.verdict
-        for claim in claims
-        if claim.id.startswith("figure") and claim.id.endswith("_beats_random")
+        claim.verdict for claim in claims if claim.id.startswith("figure") and claim.id.endswith("_beats_random")
     ]
     return [
-        f"{close} of the {len(numbers)} scores of Table {paper.table} that we computed are within {paper.tolerance:.0%} "
-        f"of the paper's. Its GP {paper.models} has test MSE {float(gp.ours):.2f} here (paper: {gp.paper}), and Human "
-        f"{float(human.ours):.2f} ({human.paper}).",
+        f"Of Table {paper.table}'s scores, {close} of the {len(numbers)} that we computed are within "
+        f"{paper.tolerance:.0%} of the paper's. Its GP {paper.models} has test MSE {float(gp.ours):.2f} here "
+        f"(paper: {gp.paper}), and Human {float(human.ours):.2f} ({human.paper}).",
         f"Of the paper's three tuned {paper.models}s, {len(better)} beat Human by more than the noise of the test set"
         + (f": {listing(better)}." if better else "."),
         ("Our own searches" if full_size else "Our own reduced searches")
-        + f" end at test MSE {listing([f'{mse:.2f} ({name(str(label))})' for label, mse in tested.drop('human').items()])}, "
-        f"against {tested['human']:.2f} for Human on the same terms."
-        + (
-            f" That Bayesian search beats random search is {' or '.join(sorted(set(ranking)))}."
-            if ranking
-            else ""
-        ),
+        + f" end at test MSE {listing(ends)}, against {tested['human']:.2f} for Human on the same terms."
+        + (f" That Bayesian search beats random search is {' or '.join(sorted(set(ranking)))}." if ranking else ""),
     ]

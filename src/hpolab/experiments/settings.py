@@ -35,6 +35,7 @@ class MlpSettings(PhmSettings):
 
     epochs: PositiveInt = Field(description="Epochs of a published configuration")
     search_epochs: PositiveInt = Field(description="Epochs in a search's trials")
+    ablation_steps: int = Field(ge=0, description="Most single steps of the ablation path")
     cross_validate: bool = Field(description="The CV-MSE is computed")
     target_scaling: Literal["standard", "unit"] = Field(description="Scaling of the target")
     loss: Literal["mse", "mae", "huber"] = Field(description="Loss")

@@ -77,28 +77,22 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
 def findings(judged: list[Claim], trials: pd.DataFrame, tested: pd.DataFrame | None = None) -> list[str]:
     means = per_search(trials).groupby(STUDY[0], sort=False)["best"].mean()
     errors = [
-        f"{error:.2f}% ({name(str(label))})"
-        for label, error in means.items()
-        if not str(label).endswith(DEFAULTS)
+        f"{error:.2f}% ({name(str(label))})" for label, error in means.items() if not str(label).endswith(DEFAULTS)
     ]
     sentences = [f"The mean best error is {listing(errors)}."]
     if tested is not None:
-        sentences[0] += (
-            f" Refitted, the winners have test errors of {tested['value'].min():.2f}% to {tested['value'].max():.2f}%."
-        )
-    for id, subject in [
-        ("no_worse", "MARS is no worse"),
-        ("faster", "a whole search by MARS is at least twice as fast"),
+        low, high = tested["value"].min(), tested["value"].max()
+        sentences[0] += f" Refitted, the winners have test errors of {low:.2f}% to {high:.2f}%."
+    for id, subject, spec in [
+        ("no_worse", "MARS is no worse than", "{:+.2f} points"),
+        ("faster", "a whole search by MARS is at least twice as fast as one by", "{:.1f}×"),
     ]:
-        if found := [claim for claim in judged if f".mars_{id}." in claim.id]:
-            low, high = min(float(claim.ours) for claim in found), max(float(claim.ours) for claim in found)
-            measured = (
-                f"it differs by {low:+.2f} to {high:+.2f} points"
-                if id == "no_worse"
-                else f"it is {low:.1f} to {high:.1f} times as fast"
-            )
-            sentences.append(
-                f"That {subject}: {verdicts.summary(claim.verdict for claim in found)}, of {len(found)} comparisons "
-                f"with a Gaussian process; {measured}."
-            )
+        rivals: dict[str, list[str]] = {}
+        for claim in judged:
+            if f".mars_{id}." in claim.id:
+                rival = name(claim.id.split(".")[-1])
+                rivals.setdefault(claim.verdict, []).append(f"{rival}, {spec.format(float(claim.ours))}")
+        if rivals:
+            parts = [f"{verdict} for {'; '.join(against)}" for verdict, against in rivals.items()]
+            sentences.append(f"That {subject} a Gaussian process is {'. It is '.join(parts)}.")
     return sentences

@@ -37,9 +37,7 @@ def definition(code: CodeType) -> Definition | None:
         definitions, compiled = _parse(source)
     except SyntaxError:
         return None
-    is_cell = linecache.cache.get(code.co_filename, (0, 0))[1:2] == (
-        None,
-    )  # A cell has no modification time.
+    is_cell = linecache.cache.get(code.co_filename, (0, 0))[1:2] == (None,)  # A cell has no modification time.
     if not is_cell and code not in compiled:
         return None
     starts = [(line, column) for line, _, column, end in code.co_positions() if end]

@@ -6,6 +6,8 @@ import hashlib
 import importlib
 import importlib.util
 import inspect
+import os
+import random
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -24,7 +26,8 @@ from hpolab.fingerprint import code as source
 def fingerprint(value: Any) -> str:
     """Equal for two values that compute the same; an object's ``__fingerprint__()`` can speak for it.
 
-    Installed libraries count by name alone, and what a function reads from a file does not count.
+    Installed libraries count by name alone, and what a function reads from a file, the environment
+    or a random generator does not count.
     """
     return _Walk().digest(value)[:16]
 
@@ -33,11 +36,7 @@ def _is_library(name: str | None) -> bool:
     top = (name or "__main__").partition(".")[0]
     if top in ("hpolab", "__main__"):
         return False
-    spec = (
-        getattr(sys.modules.get(top), "__spec__", None)
-        if top in sys.modules
-        else importlib.util.find_spec(top)
-    )
+    spec = getattr(sys.modules.get(top), "__spec__", None) if top in sys.modules else importlib.util.find_spec(top)
     if spec is None or spec.origin is None:
         return False
     origin = Path(spec.origin)
@@ -76,9 +75,7 @@ class _Walk:
                 contents = value.tolist() if value.dtype.hasobject else value.tobytes()
                 return str(value.dtype), value.shape, self.digest(contents)
             case pd.DataFrame():
-                return self._each(
-                    value.index.to_numpy(), [(name, column.to_numpy()) for name, column in value.items()]
-                )
+                return self._each(value.index.to_numpy(), [(name, column.to_numpy()) for name, column in value.items()])
             case pd.Series():
                 return "series", self.digest(value.to_frame())
             case ModuleType():
@@ -99,6 +96,8 @@ class _Walk:
                 return self.digest(value.func)
             case Iterator():
                 return "iterator"
+            case random.Random() | np.random.RandomState() | np.random.Generator() | os._Environ():
+                return type(value).__name__  # Their state differs from one process, or call, to the next.
         if callable(value) and hasattr(value, "__wrapped__"):
             return type(value).__name__, self.digest(value.__wrapped__)
         return self._instance(value, type(value).__call__)
@@ -115,9 +114,7 @@ class _Walk:
         for name, member in sorted(vars(cls).items()):
             function = inspect.unwrap(member)
             if isinstance(function, FunctionType):
-                generated = function.__code__.co_filename.startswith("<string>") and hasattr(
-                    cls, "__match_args__"
-                )
+                generated = function.__code__.co_filename.startswith("<string>") and hasattr(cls, "__match_args__")
                 if not generated and not _is_library(function.__globals__.get("__name__")):
                     members[name] = function
             elif not name.startswith(("__", "_abc_", "_sklearn_")) and not name.endswith("_request"):
@@ -171,7 +168,5 @@ def _own_imports(node: source.Definition, function: FunctionType) -> dict[str, A
             elif isinstance(part, ast.ImportFrom) and (part.level or not _is_library(part.module)):
                 names = [alias.name for alias in part.names]
                 module = __import__(part.module or "", function.__globals__, None, names, part.level)
-                imported |= {
-                    alias.asname or alias.name: getattr(module, alias.name, None) for alias in part.names
-                }
+                imported |= {alias.asname or alias.name: getattr(module, alias.name, None) for alias in part.names}
     return imported

@@ -78,9 +78,7 @@ class Lab:
         labels = pd.DataFrame(pairs, columns=["label", "seed"])
         return pd.concat([labels, table(trials).reset_index(drop=True)], axis=1)
 
-    def values(
-        self, stage: str, objective: Objective, configs: Sequence[Config], seed: int = 0
-    ) -> list[float]:
+    def values(self, stage: str, objective: Objective, configs: Sequence[Config], seed: int = 0) -> list[float]:
         """The value of each configuration, infinite for a failure."""
         trials = self._evaluate(stage, objective, [(config, seed) for config in configs], keep_failures=True)
         return [float("inf") if trial.outcome.value is None else trial.outcome.value for trial in trials]
@@ -139,7 +137,7 @@ class Lab:
             is_new = trial.job.key not in trained_here
             kind = "trained" if trained else "shared" if trained_here.get(trial.job.key) else "read"
             seconds = trial.job.suggest_seconds + is_new * trial.outcome.train_seconds
-            self.tally += Tally(**{kind: 1}, cpu_seconds=seconds)  # type: ignore[arg-type]
+            self.tally += Tally(**{kind: 1}, cpu_seconds=seconds)
             trained_here.setdefault(trial.job.key, trained)
 
         def on_trial(trial: Trial, trained: bool) -> None:
@@ -157,9 +155,7 @@ class Lab:
         if not self._audit:
             return
         chosen = self._audit.choose(stage, winners, trials)
-        agenda = FixedList(
-            [replace(trial.job, number=number) for number, trial in enumerate(chosen)], {}, None
-        )
+        agenda = FixedList([replace(trial.job, number=number) for number, trial in enumerate(chosen)], {}, None)
 
         def on_trial(trial: Trial, trained: bool) -> None:
             assert self._audit
@@ -169,12 +165,8 @@ class Lab:
 
         self._train(objective, [agenda], {}, on_trial)
 
-    def _train(
-        self, objective: Objective, agendas: Sequence[Agenda], known: dict[str, Outcome], on_trial: Any
-    ) -> None:
-        self._pool = self._pool or open_pool(
-            self._workers, self.context.scheduler, self.settings.time_limit, True
-        )
+    def _train(self, objective: Objective, agendas: Sequence[Agenda], known: dict[str, Outcome], on_trial: Any) -> None:
+        self._pool = self._pool or open_pool(self._workers, self.context.scheduler, self.settings.time_limit, True)
         try:
             # A new object each time: the pool must not hold on to code or values that a cell has since changed.
             loop.run(lambda config, seed: objective(config, seed), agendas, self._pool, known, on_trial)

@@ -67,11 +67,9 @@ class Progress:
         from IPython.display import DisplayHandle
 
         left = f"{status}, about {duration(status.stage_seconds_left / cores)} left"
-        text = {
-            "text/plain": f"{status.stage}: done. So far, {status.tally.sentence()}" if finished else left
-        }
+        text = {"text/plain": f"{status.stage}: done. So far, {status.tally.sentence()}" if finished else left}
         if self._display is None:
-            self._display = DisplayHandle()  # type: ignore[no-untyped-call]
+            self._display = DisplayHandle()
             self._display.display(text, raw=True)
         else:
             self._display.update(text, raw=True)

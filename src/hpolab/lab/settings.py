@@ -40,9 +40,7 @@ class Profile(Strict):
         if not path.is_file():
             raise unknown("profile", name, shipped)
         if name not in shipped and path.stem in shipped and not path.samefile(shipped[path.stem]):
-            raise InputError(
-                f"Give {path} another name: its reports would overwrite the {path.stem} profile's."
-            )
+            raise InputError(f"Give {path} another name: its reports would overwrite the {path.stem} profile's.")
         try:
             return cls.check({**yaml.safe_load(path.read_text()), "name": path.stem}, "profile entry")
         except (yaml.YAMLError, TypeError) as error:
@@ -92,9 +90,7 @@ class Settings(Strict):
             for node in ast.walk(ast.parse(cells[-1] if cells else ""))
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
         ]
-        return cls.resolve(
-            {name: namespace[name] for name in [*cls.model_fields, *assigned] if name in namespace}
-        )
+        return cls.resolve({name: namespace[name] for name in [*cls.model_fields, *assigned] if name in namespace})
 
     @abstractmethod
     def open_data(self) -> Dataset[Any]:
@@ -103,12 +99,8 @@ class Settings(Strict):
     def cuts(self) -> dict[str, tuple[Any, Any]]:
         """Each size that is below the full protocol's, with both values."""
         full = Profile.load(FULL_PROFILE).parameters(self.notebook)
-        sizes = {
-            name: size for name, size in full.items() if isinstance(size, int | float) and name != "n_initial"
-        }
-        return {
-            name: (getattr(self, name), size) for name, size in sizes.items() if getattr(self, name) < size
-        }
+        sizes = {name: size for name, size in full.items() if isinstance(size, int | float) and name != "n_initial"}
+        return {name: (getattr(self, name), size) for name, size in sizes.items() if getattr(self, name) < size}
 
 
 class SearchSettings(Settings):

@@ -27,9 +27,7 @@ class Store:
         return {trial.job.key: trial.outcome for trial in trials if trial.outcome.value is not None}
 
     def environments(self, objective: str) -> list[dict[str, Any]]:
-        return [
-            header["environment"] for path in self._files(objective) if (header := journal.read(path).header)
-        ]
+        return [header["environment"] for path in self._files(objective) if (header := journal.read(path).header)]
 
     def of_search(self, folder: str, plan: Plan, space: Space) -> journal.Journal:
         identity = plan.identity(space) | {"workers": plan.workers}
@@ -41,6 +39,4 @@ class Store:
 
     def _journal(self, folder: str, name: str, identity: dict[str, Any]) -> journal.Journal:
         path = Path(folder, f"{name}.jsonl")
-        return journal.Journal(
-            self.journals / path, identity | self._data, self._records and self._records / path
-        )
+        return journal.Journal(self.journals / path, identity | self._data, self._records and self._records / path)

@@ -19,9 +19,7 @@ def block_starts(lengths: NDArray[np.int64], num_blocks: int, block_length: int)
     Blocks that do not fit overlap: flooring makes the gap negative and keeps the last block in bounds.
     """
     if num_blocks < 1 or block_length < 1:
-        raise InputError(
-            f"num_blocks and block_length must be positive, not {num_blocks} and {block_length}."
-        )
+        raise InputError(f"num_blocks and block_length must be positive, not {num_blocks} and {block_length}.")
     gap = (lengths - num_blocks * block_length) // max(num_blocks - 1, 1)
     return np.maximum(block_length + gap, 0)[:, None] * np.arange(num_blocks)
 

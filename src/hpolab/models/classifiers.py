@@ -26,9 +26,7 @@ class RadialSVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: NDArray[Any]) -> NDArray[Any]:
-        return np.asarray(
-            self.svm_.predict(rbf_kernel(np.asarray(X, dtype=float), self.images_, gamma=self.gamma))
-        )
+        return np.asarray(self.svm_.predict(rbf_kernel(np.asarray(X, dtype=float), self.images_, gamma=self.gamma)))
 
 
 class DigitNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

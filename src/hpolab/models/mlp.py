@@ -93,9 +93,7 @@ class BlockMLP(BlockRegressor):
         targets = self.target_scaler_.fit_transform(labels[:, None]).astype(np.float32)
         rng = np.random.default_rng(self.random_state)
         network = self.network(inputs.shape[1], rng)
-        self.weights_ = train(
-            network, self.optimizer(), self.loss, inputs, targets, self.batch_size, self.epochs, rng
-        )
+        self.weights_ = train(network, self.optimizer(), self.loss, inputs, targets, self.batch_size, self.epochs, rng)
 
     def _predict_blocks(self, blocks: Blocks) -> NDArray[np.float64]:
         network = self.network(blocks.shape[1], np.random.default_rng(0))

@@ -32,8 +32,7 @@ def climb(space: Space, score: Callable[[Vector], Vector], starts: Vector, taken
 
 def _uniform(space: Space, count: int) -> Vector:
     columns = [
-        np.random.randint(int(d.size), size=count) if d.choices else np.random.random(count)
-        for d in space.dimensions
+        np.random.randint(int(d.size), size=count) if d.choices else np.random.random(count) for d in space.dimensions
     ]
     return _snap(space, np.column_stack(columns).astype(float))
 
@@ -55,7 +54,5 @@ def _snap(space: Space, vectors: Vector) -> Vector:
         if dimension.choices:
             vectors[:, column] = vectors[:, column].round()
         elif dimension.integer:
-            vectors[:, column] = dimension.parameter.to_vector(
-                dimension.parameter.to_value(vectors[:, column])
-            )
+            vectors[:, column] = dimension.parameter.to_vector(dimension.parameter.to_value(vectors[:, column]))
     return vectors

@@ -38,9 +38,7 @@ class GaussianProcess(Backend):
         super().__init__(*arguments)
         dimensions = self.space.dimensions
         # The kernel is isotropic, so ordinals are scaled to [0, 1] like numbers.
-        self._scale = np.array(
-            [max(d.size - 1, 1) if d.choices and not d.categorical else 1 for d in dimensions]
-        )
+        self._scale = np.array([max(d.size - 1, 1) if d.choices and not d.categorical else 1 for d in dimensions])
         self._domain = [_variable(d, scale) for d, scale in zip(dimensions, self._scale, strict=True)]
         self._vectors: list[Vector] = []
         self._values: list[float] = []
@@ -57,9 +55,7 @@ class GaussianProcess(Backend):
         Y = np.append(values, [np.median(values)] * len(pending))[:, None]
         vectors = np.array(self._vectors + [self.space.vector(config) for config in pending])
         try:
-            vector = (
-                self._at_defaults(vectors, Y) if self.options.library_defaults else self._tuned(vectors, Y)
-            )
+            vector = self._at_defaults(vectors, Y) if self.options.library_defaults else self._tuned(vectors, Y)
         except (FullyExploredOptimizationDomainError, np.linalg.LinAlgError):
             vector, self._fitted_at = None, 0
         return None if vector is None else Suggestion(self.space.config(vector), "model")
@@ -100,9 +96,7 @@ class GaussianProcess(Backend):
     def _inputs(self, vectors: Vector) -> Vector:
         """GPyOpt's ``unzip_inputs``, without its loop over the rows: a categorical is one-hot."""
         columns = zip(self.space.dimensions, (vectors / self._scale).T, strict=True)
-        return np.column_stack(
-            [np.eye(int(d.size))[x.astype(int)] if d.categorical else x for d, x in columns]
-        )
+        return np.column_stack([np.eye(int(d.size))[x.astype(int)] if d.categorical else x for d, x in columns])
 
 
 def _variable(dimension: Dimension, scale: float) -> dict[str, Any]:

@@ -59,9 +59,7 @@ class Smac(Backend):
             )
             design = RandomInitialDesign(scenario, n_configs=0)
             facade = kind(scenario, None, initial_design=design, overwrite=True, logging_level=False)
-        facade.runhistory._check_json_serializable = lambda *_: (
-            None
-        )  # Nothing is saved, so any choice will do.
+        facade.runhistory._check_json_serializable = lambda *_: None  # Nothing is saved, so any choice will do.
         _sort_start_points(facade._acquisition_maximizer._local_search)
         if not self.options.library_defaults:
             _speed_up(facade._model, facade._acquisition_maximizer, facade._config_selector)
@@ -97,7 +95,7 @@ def _sort_start_points(local_search: Any) -> None:
 
 
 def _speed_up(model: Any, maximizer: Any, selector: Any) -> None:
-    """The first three changes leave every prediction as it is; the last two shorten the local search."""
+    """The first three changes leave the model as it is, up to its ties; the last two shorten the local search."""
 
     def predict(vectors: Vector, covariance_type: str = "diagonal") -> tuple[Vector, Vector]:
         inputs = model._impute_inactive(vectors).astype(np.float32)

@@ -87,9 +87,7 @@ class Dimension:
 class Space:
     def __init__(self, configspace: ConfigurationSpace) -> None:
         if not isinstance(configspace, ConfigurationSpace) or not len(configspace):
-            raise InputError(
-                "space must be a ConfigSpace.ConfigurationSpace with at least one hyper-parameter."
-            )
+            raise InputError("space must be a ConfigSpace.ConfigurationSpace with at least one hyper-parameter.")
         self.configspace = copy.deepcopy(configspace)  # Sampling moves its generator; the caller's stays put.
         self.dimensions = [Dimension(parameter) for parameter in self.configspace.values()]
         self.by_name = {dimension.name: dimension for dimension in self.dimensions}
@@ -105,9 +103,7 @@ class Space:
         return {dimension.name: dimension.value(x) for dimension, x in pairs if not np.isnan(x)}
 
     def vector(self, config: Config) -> Vector:
-        return np.array(
-            [d.coordinate(config[d.name]) if d.name in config else np.nan for d in self.dimensions]
-        )
+        return np.array([d.coordinate(config[d.name]) if d.name in config else np.nan for d in self.dimensions])
 
     def accept(self, given: Mapping[str, Any]) -> Config:
         for name in given:

@@ -2,6 +2,7 @@
 
 import csv
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +32,7 @@ class Summary(BaseModel):
 @cache
 def _templates() -> Environment:
     loader = FileSystemLoader(TEMPLATES)
-    return Environment(
-        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
 def render(part: str, **values: Any) -> str:
@@ -57,12 +56,17 @@ def notebook_page(notebook: Any, summary: Summary) -> str:
             sections.append({"code": "", "html": [markdown2html_mistune(cell.source)], "text": []})
             continue
         shown = [output.data for output in cell.outputs if "data" in output]
-        if not sections[-1]["code"] or sections[-1]["html"] or sections[-1]["text"]:
-            sections.append({"code": "", "html": [], "text": []})  # Cells without output share one fold.
-        sections[-1]["code"] += highlight(cell.source, PythonLexer(), formatter)
-        sections[-1]["html"] = [_as_html(data) for data in shown if {"text/html", "image/png"} & data.keys()]
-        sections[-1]["text"] = [output.text for output in cell.outputs if output.get("name") == "stdout"]
-        sections[-1]["text"] += [data["text/plain"] for data in shown if data.keys() == {"text/plain"}]
+        sections.append(
+            {
+                "code": highlight(cell.source, PythonLexer(), formatter),
+                "html": [_as_html(data) for data in shown if {"text/html", "image/png"} & data.keys()],
+                "text": [output.text for output in cell.outputs if output.get("name") == "stdout"]
+                + [data["text/plain"] for data in shown if data.keys() == {"text/plain"}],
+            }
+        )
+    for before, section in pairwise(sections):
+        if section["code"] and not (section["html"] or section["text"]):  # Adjacent folds become one.
+            section["code"], before["code"] = before["code"] + section["code"], ""
     template = _templates().get_template("notebook.html")
     return template.render(summary=summary, sections=sections, code_style=formatter.get_style_defs(".code"))
 
@@ -78,10 +82,7 @@ def write_index(output: Path) -> list[Summary]:
         for path in sorted(output.glob("*/summary.json"))
         if path.parent.with_suffix(".html").exists()
     ]
-    tables = [
-        (output / summary.notebook / "claims.csv").read_text().splitlines(keepends=True)
-        for summary in summaries
-    ]
+    tables = [(output / summary.notebook / "claims.csv").read_text().splitlines(keepends=True) for summary in summaries]
     lines = [line for place, table in enumerate(tables) for line in table[bool(place) :]]
     (output / "claims.csv").write_text("".join(lines))
     total = sum((summary.tally for summary in summaries), Tally())

@@ -48,9 +48,7 @@ def mars_fit(trials: pd.DataFrame, space: ConfigurationSpace, label: str) -> Fig
     surface = model.predict(np.stack(np.meshgrid(unit, unit), axis=-1).reshape(-1, 2)).reshape(len(unit), -1)
     shading = {"cmap": "cividis", "norm": Normalize(trials["value"].min(), trials["value"].max())}
     figure.colorbar(plane.pcolormesh(*ticks, surface, **shading), label=label)
-    plane.scatter(
-        trials[first], trials[second], c=trials["value"], edgecolors="white", s=22, clip_on=False, **shading
-    )
+    plane.scatter(trials[first], trials[second], c=trials["value"], edgecolors="white", s=22, clip_on=False, **shading)
     plane.set(xscale=scales[0], yscale=scales[1], xlabel=first, ylabel=second)
     for column, (axes, parameter) in enumerate(zip(cuts, checked.by_name, strict=True)):
         line = np.tile(best, (len(unit), 1))

@@ -51,15 +51,11 @@ class Report:
 
     def _save(self, file: str, figure: Figure, mark: str) -> None:
         if self._lab.data.stand_in_notice:
-            mark += (
-                "\nNot the paper's data: to get that, set HPOLAB_DATA or allow the download (docs/data.md)"
-            )
+            mark += "\nNot the paper's data: to get that, set HPOLAB_DATA or allow the download (docs/data.md)"
         figure.text(1, 0, mark, ha="right", va="top", size=8, color="#a04000")
         drawn = io.BytesIO()
         figure.savefig(drawn, dpi=170, bbox_inches="tight", pil_kwargs={"compress_level": 1})
-        Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
-            self.folder / f"{file}.png"
-        )
+        Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(self.folder / f"{file}.png")
 
     def _show_figure(self, file: str, caption: str) -> None:
         image = base64.b64encode((self.folder / f"{file}.png").read_bytes()).decode()
@@ -76,16 +72,12 @@ class Report:
                 raise
         published = paths.home() / "reports" / self._lab.profile.name / self.folder.name / file
         if not published.exists():
-            raise DataUnavailableError(
-                f"{file} needs the raw data, and there is no published copy at {published}."
-            )
+            raise DataUnavailableError(f"{file} needs the raw data, and there is no published copy at {published}.")
         (self.folder / file).write_bytes(published.read_bytes())
         return True
 
     def figure_of_data(self, file: str, draw: Callable[[Any], Figure], caption: str) -> None:
-        reused = self._from_raw_data(
-            f"{file}.png", lambda data: self._save(file, draw(data), self._mark(True, False))
-        )
+        reused = self._from_raw_data(f"{file}.png", lambda data: self._save(file, draw(data), self._mark(True, False)))
         self._show_figure(file, caption + " This picture of raw data is reused as published." * reused)
 
     def facts_of_data(self, count: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
@@ -111,19 +103,15 @@ class Report:
     def importance(self, forward: pd.DataFrame, anova: pd.DataFrame, path: pd.DataFrame, label: str) -> None:
         text = f"Forward selection picks {forward['parameter'][1]} first, and functional ANOVA gives "
         text += f"{anova['parameter'][0]} the largest share ({anova['share'][0]:.0%})."
-        if len(path) > 1:
+        if path["value"].iloc[-1] < path["value"].iloc[0]:
             step = path.iloc[int(path["value"].diff().fillna(0).argmin())]
             text += f" On the ablation path, the change of {step['parameter']} gains most."
         self.say(text)
         figure = model_figures.importance(forward, anova, path, label)
-        self.figure(
-            "importance", figure, "Importance of the hyper-parameters. Each panel is read from the top down."
-        )
+        self.figure("importance", figure, "Importance of the hyper-parameters. Each panel is read from the top down.")
         forward.to_csv(self.folder / "forward_selection.csv", float_format="%.6g")
         anova.to_csv(self.folder / "functional_anova.csv", float_format="%.6g", index=False)
-        steps = path.rename(columns=str.capitalize).rename(
-            columns={"Value": label, "Share": "Share of the gain"}
-        )
+        steps = path.rename(columns=str.capitalize).rename(columns={"Value": label, "Share": "Share of the gain"})
         self.table(
             "ablation",
             steps.rename_axis("Step"),
@@ -138,9 +126,7 @@ class Report:
         """Show the verdicts. Stand-in data gets none, and neither does a search that is cut short."""
         stand_in = "The data is a stand-in." if self._lab.data.stand_in_notice else ""
         too_small = stand_in or ("The searches are smaller than the protocol's." if self._cuts else "")
-        claims = [claim.unless(stand_in) for claim in of_published] + [
-            claim.unless(too_small) for claim in of_searches
-        ]
+        claims = [claim.unless(stand_in) for claim in of_published] + [claim.unless(too_small) for claim in of_searches]
         verdicts.table(self._settings.notebook, claims).to_csv(self.folder / "claims.csv", index=False)
         _show("claims", claims=claims)
         return claims
@@ -190,4 +176,4 @@ def _plain(size: float) -> str:
 
 
 def _show(part: str, **values: Any) -> None:
-    display({"text/html": render(part, **values)}, raw=True)  # type: ignore[no-untyped-call]
+    display({"text/html": render(part, **values)}, raw=True)

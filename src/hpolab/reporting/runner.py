@@ -1,7 +1,6 @@
 """Run notebooks, two at a time, into pages."""
 
 import hashlib
-import os
 import shutil
 import sys
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
@@ -37,13 +36,7 @@ class Task:
 
     def stamp(self, output: Path) -> str:
         """A digest of all that the page depends on, and of the page and its files."""
-        installed = sorted(
-            name
-            for folder in sys.path
-            if Path(folder).is_dir()
-            for name in os.listdir(folder)
-            if name.endswith("-info")
-        )  # noqa: PTH208
+        installed = sorted(path.name for folder in sys.path for path in Path(folder).glob("*-info"))
         digest = hashlib.sha256(repr((self.parameters, self.data_digest, installed)).encode())
         folders = [
             paths.PACKAGE,
@@ -101,9 +94,7 @@ def _run_one(task: Task, staged: Context, output: Path) -> None:
     kept = paths.home() / "runs" / "notebooks" / output.name / task.source.name
     executed = execute(task.source, task.parameters, environment, kept)
     folder = staged.output / task.notebook
-    page = html.notebook_page(
-        executed, html.Summary.model_validate_json((folder / "summary.json").read_text())
-    )
+    page = html.notebook_page(executed, html.Summary.model_validate_json((folder / "summary.json").read_text()))
     shutil.rmtree(output / task.notebook, ignore_errors=True)
     shutil.copytree(folder, output / task.notebook)
     (output / f"{task.notebook}.html").write_text(page)

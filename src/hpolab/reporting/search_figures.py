@@ -56,16 +56,12 @@ def best_so_far(trials: pd.DataFrame, label: str, human: float | None = None) ->
 
 def _per_optimizer(trials: pd.DataFrame) -> tuple[Figure, list[tuple[Any, str, pd.DataFrame]]]:
     """A panel for the first search of each optimizer."""
-    studies = list(
-        with_best_so_far(trials[trials["seed"] == trials["seed"].min()]).groupby("optimizer", sort=False)
-    )
+    studies = list(with_best_so_far(trials[trials["seed"] == trials["seed"].min()]).groupby("optimizer", sort=False))
     figure, all_axes = panels(len(studies), sharey=True)
     for axes, (optimizer, _) in zip(all_axes, studies, strict=True):
         axes.set_title(name(str(optimizer)))
         _evaluations_axis(axes)
-    return figure, [
-        (axes, colour(str(label)), own) for axes, (label, own) in zip(all_axes, studies, strict=True)
-    ]
+    return figure, [(axes, colour(str(label)), own) for axes, (label, own) in zip(all_axes, studies, strict=True)]
 
 
 def every_trial(trials: pd.DataFrame) -> Figure:
@@ -74,9 +70,7 @@ def every_trial(trials: pd.DataFrame) -> Figure:
     top = min(trials["value"].max(), max(20 * low, trials["value"].median()))
     for axes, shade, own in studies:
         beyond, failed = own[own["value"] > top], own[own["value"].isna()]
-        sns.scatterplot(
-            own[own["value"] <= top], x="evaluations", y="value", color=shade, s=14, alpha=0.6, ax=axes
-        )
+        sns.scatterplot(own[own["value"] <= top], x="evaluations", y="value", color=shade, s=14, alpha=0.6, ax=axes)
         axes.plot(beyond["evaluations"], [top] * len(beyond), "^", color=shade, markersize=4)
         axes.plot(failed["evaluations"], [top] * len(failed), "x", color="black", markersize=4)
         axes.step(own["evaluations"], own["best"], where="post", color=shade, linewidth=1.6)
@@ -91,9 +85,7 @@ def validation_and_test(trials: pd.DataFrame) -> Figure:
     top = 1.1 * _ceiling(pd.concat(own for _, _, own in studies))
     for axes, shade, own in studies:
         tested = own["test_mse"].where(own["improves"]).ffill()
-        axes.step(
-            own["evaluations"], own["best"], where="post", color=shade, linewidth=1.6, label="Validation"
-        )
+        axes.step(own["evaluations"], own["best"], where="post", color=shade, linewidth=1.6, label="Validation")
         axes.step(own["evaluations"], tested, "--", where="post", color=shade, linewidth=1.6, label="Test")
         value_axis(axes, min(leaders["value"].min(), leaders["test_mse"].min()), top)
         axes.legend()
@@ -153,9 +145,7 @@ def best_error_statistics(trials: pd.DataFrame, label: str) -> Figure:
         for axes, table in [(upper, statistics), (lower, times)]:
             centres = [column - 0.42 + (place + 0.5) * width for column in range(table.shape[1])]
             bars = axes.bar(centres, table.loc[optimizer], width, **look)
-            axes.bar_label(
-                bars, fmt="%.2f" if axes is upper else "%.1f", padding=2, size=7 if axes is upper else 8
-            )
+            axes.bar_label(bars, fmt="%.2f" if axes is upper else "%.1f", padding=2, size=7 if axes is upper else 8)
             axes.margins(y=0.12)
     upper.set_xticks(range(4), ["Min", "Max", "Mean", "Std"])
     upper.set_ylabel(label)

@@ -29,13 +29,9 @@ def configurations(configs: Mapping[str, Mapping[str, Any]], order: Any = None) 
     def text(value: Any) -> str:
         return f"{value:.4g}" if isinstance(value, float) else str(value)
 
-    columns = {
-        name(label): {key: text(value) for key, value in config.items()} for label, config in configs.items()
-    }
+    columns = {name(label): {key: text(value) for key, value in config.items()} for label, config in configs.items()}
     table = pd.DataFrame(columns).fillna("").rename_axis("")
-    return table.loc[
-        list(dict.fromkeys([*(name for name in order or () if name in table.index), *table.index]))
-    ]
+    return table.loc[list(dict.fromkeys([*(name for name in order or () if name in table.index), *table.index]))]
 
 
 def _score_rows(scores: pd.DataFrame, cv: pd.DataFrame | None) -> dict[str, dict[str, str]]:
@@ -45,8 +41,7 @@ def _score_rows(scores: pd.DataFrame, cv: pd.DataFrame | None) -> dict[str, dict
     for title, (source, column) in sources.items():
         if source is not None:
             means = {
-                name(str(label)): statistics.mean(own)
-                for label, own in source.groupby("label", sort=False)[column]
+                name(str(label)): statistics.mean(own) for label, own in source.groupby("label", sort=False)[column]
             }
             rows[title] = {
                 label: f"{mean.value:.3f}" + (f" ± {mean.high - mean.value:.3f}" if mean.interval() else "")
@@ -59,9 +54,7 @@ def winners(
     paper: Published, configs: Mapping[str, Mapping[str, Any]], scores: pd.DataFrame, cv: pd.DataFrame | None
 ) -> pd.DataFrame:
     """Table 2 or 4, for the winners of our own searches."""
-    return pd.concat(
-        [configurations(configs, paper.parameters), pd.DataFrame(_score_rows(scores, cv)).T]
-    ).fillna("")
+    return pd.concat([configurations(configs, paper.parameters), pd.DataFrame(_score_rows(scores, cv)).T]).fillna("")
 
 
 def tested_winners(
@@ -80,9 +73,7 @@ def paper_and_ours(paper: Published, scores: pd.DataFrame, cv: pd.DataFrame | No
     ours = _score_rows(scores, cv)
     rows = {"Validation MSE, ours": ours["Validation MSE"]}
     for metric, title in cheung.METRICS.items():
-        rows[f"{title}, paper"] = {
-            name(label): f"{paper.score(label, metric):.3f}" for label in cheung.COLUMNS
-        }
+        rows[f"{title}, paper"] = {name(label): f"{paper.score(label, metric):.3f}" for label in cheung.COLUMNS}
         rows[f"{title}, ours"] = ours.get(title, {name(label): "not run" for label in cheung.COLUMNS})
     table = configurations(paper.configs)
     return pd.concat([table, pd.DataFrame(rows).T[table.columns]])

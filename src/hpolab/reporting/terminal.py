@@ -25,11 +25,7 @@ class ProgressLine:
 
     def update(self) -> None:
         files = {name: self._folder / f"{name}.json" for name in self._planned}
-        running = {
-            name: Status.model_validate_json(file.read_text())
-            for name, file in files.items()
-            if file.exists()
-        }
+        running = {name: Status.model_validate_json(file.read_text()) for name, file in files.items() if file.exists()}
         left = 0.0
         for name, planned in self._planned.items():
             status = running.get(name, Status())
@@ -37,9 +33,7 @@ class ProgressLine:
         line = f"{duration(time.monotonic() - self._start)} gone, about {duration(left / self._cores)} left"
         line += "".join(f" | {name[:2]}: {status}" for name, status in running.items())
         if sys.stdout.isatty():
-            print(
-                f"\r\x1b[K\x1b[?7l{line}\x1b[?7h", end="", flush=True
-            )  # Without wrapping, so that it stays one line.
+            print(f"\r\x1b[K\x1b[?7l{line}\x1b[?7h", end="", flush=True)  # Without wrapping, so that it stays one line.
         elif time.monotonic() - self._printed_at > SECONDS_BETWEEN_LOG_LINES:
             self._printed_at = time.monotonic()
             print(line, flush=True)

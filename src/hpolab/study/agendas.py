@@ -8,7 +8,7 @@ from typing import Any
 
 from hpolab.errors import InputError, SearchError
 from hpolab.optimizers import Optimizer
-from hpolab.optimizers.space import Config, Space, key
+from hpolab.optimizers.space import Space, key
 from hpolab.study.journal import Journal
 from hpolab.study.trial import COLUMNS, Job, Trial
 
@@ -100,9 +100,7 @@ class Search(Agenda):
 
     def __init__(self, plan: Plan, space: Space, journal: Journal | None) -> None:
         if clashes := [name for name in space.by_name if name in COLUMNS]:
-            raise InputError(
-                f"A hyper-parameter cannot be called {clashes[0]!r}: that is a column of the trials."
-            )
+            raise InputError(f"A hyper-parameter cannot be called {clashes[0]!r}: that is a column of the trials.")
         self.plan, self.journal, self._space = plan, journal, space
         self.total = int(min(plan.budget, space.size))
         self._asked = self._told = 0
@@ -118,9 +116,7 @@ class Search(Agenda):
         if all(trial.outcome.value is None for trial in trials):
             return {}
         return {
-            trial.job.number: replace(
-                trial, job=replace(trial.job, config=self._space.accept(trial.job.config))
-            )
+            trial.job.number: replace(trial, job=replace(trial.job, config=self._space.accept(trial.job.config)))
             for trial in trials
             if trial.job.number < self.total
         }
@@ -148,7 +144,5 @@ class Search(Agenda):
         trials = self.ordered()
         if not (succeeded := [trial for trial in trials if trial.outcome.value is not None]):
             first = trials[0]
-            raise SearchError(
-                f"All {len(trials)} trials failed. The first, {first.job.config}: {first.outcome.reason}"
-            )
+            raise SearchError(f"All {len(trials)} trials failed. The first, {first.job.config}: {first.outcome.reason}")
         return min(succeeded, key=lambda trial: trial.outcome.value or 0.0)

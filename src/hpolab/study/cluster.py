@@ -47,7 +47,7 @@ class Cluster(Remote):
     def __init__(self, address: str, time_limit: float | None, cpu_time: bool) -> None:
         super().__init__(time_limit, cpu_time)
         try:
-            self._client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client: Any = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise SearchError(f"No Dask scheduler answers at {address}: {error}") from None
         self._address, self._executor = address, self._client.get_executor(pure=False)
@@ -60,9 +60,7 @@ class Cluster(Remote):
                 self._client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
                 self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
             except Exception as error:
-                raise SearchError(
-                    f"The Dask cluster at {self._address} has no workers, or is gone: {error}"
-                ) from None
+                raise SearchError(f"The Dask cluster at {self._address} has no workers, or is gone: {error}") from None
         return self._threads
 
     def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:

@@ -43,13 +43,9 @@ def read(path: Path) -> Contents:
             if number > 1:
                 trials.extend([Trial.from_json(json.loads(line))] if line.strip() else [])
             elif (header := json.loads(line))["version"] != VERSION:
-                raise JournalError(
-                    f"The journal {path} has format version {header['version']}: upgrade hpolab."
-                )
+                raise JournalError(f"The journal {path} has format version {header['version']}: upgrade hpolab.")
         except (ValueError, KeyError, TypeError) as error:
-            raise JournalError(
-                f"Line {number} of the journal {path} is damaged. Mend or delete that line."
-            ) from error
+            raise JournalError(f"Line {number} of the journal {path} is damaged. Mend or delete that line.") from error
     return Contents(header, trials, whole_lines)
 
 
@@ -70,11 +66,7 @@ class Journal:
             contents = recorded
         for part, ours in self._identity.items() if contents.header else ():
             if key(theirs := contents.header["study"].get(part)) != key(ours):
-                detail = (
-                    "its code or the values it uses have changed"
-                    if part == "objective"
-                    else _change(theirs, ours)
-                )
+                detail = "its code or the values it uses have changed" if part == "objective" else _change(theirs, ours)
                 raise JournalError(
                     f"The journal {self.path} is of a different {part} ({detail}). It is left as it is: "
                     "give this study a journal of its own."
@@ -92,10 +84,7 @@ class Journal:
             try:
                 contents = self.contents()
                 header = {"format": FORMAT, "version": VERSION, "study": self._identity}
-                start = (
-                    contents.whole_lines
-                    or f"{json.dumps(header | {'environment': environment()})}\n".encode()
-                )
+                start = contents.whole_lines or f"{json.dumps(header | {'environment': environment()})}\n".encode()
                 if not self.path.exists() or self.path.read_bytes() != start:
                     with paths.replacing(self.path) as scratch:
                         scratch.write_bytes(start)
@@ -127,7 +116,5 @@ class Journal:
 
 def _change(theirs: Any, ours: Any) -> str:
     if isinstance(theirs, dict) and isinstance(ours, dict):
-        return "see " + ", ".join(
-            name for name in theirs | ours if key(theirs.get(name)) != key(ours.get(name))
-        )
+        return "see " + ", ".join(name for name in theirs | ours if key(theirs.get(name)) != key(ours.get(name)))
     return f"{theirs!r}, not {ours!r}"

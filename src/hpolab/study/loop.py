@@ -49,9 +49,7 @@ def run(
             try:
                 outcome = future.result()
             except CancelledError:
-                raise SearchError(
-                    "The cluster dropped a trial. The same command will go on from here."
-                ) from None
+                raise SearchError("The cluster dropped a trial. The same command will go on from here.") from None
             key = futures.pop(future)
             if outcome.value is not None:
                 known[key] = outcome

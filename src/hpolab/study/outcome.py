@@ -37,9 +37,7 @@ def evaluate(objective: Objective, config: dict[str, Any], seed: int, cpu_time: 
 def _read(returned: Any, seconds: float) -> Outcome:
     metrics = dict(returned) if isinstance(returned, Mapping) else {"value": returned}
     if not hasattr(metrics.get("value"), "__float__"):
-        raise TypeError(
-            f"the objective must return a number, or a mapping with one as 'value', not {returned!r:.200}"
-        )
+        raise TypeError(f"the objective must return a number, or a mapping with one as 'value', not {returned!r:.200}")
     value = float(metrics.pop("value"))
     seconds = float(metrics.pop("train_seconds", seconds))
     if not 0 <= seconds < math.inf:

@@ -56,7 +56,7 @@ def table(trials: Iterable[Trial]) -> pd.DataFrame:
     trials = list(trials)
     index = pd.Index([trial.job.number for trial in trials], name="trial")
     configs = pd.DataFrame([trial.job.config for trial in trials], index, dtype=object)
-    uniform = [name for name, column in configs.items() if len(set(map(type, column))) == 1]
+    uniform = [str(name) for name, column in configs.items() if len(set(map(type, column))) == 1]
     configs[uniform] = configs[uniform].infer_objects()
     fields = pd.DataFrame([trial.fields() for trial in trials], index).astype({"value": float})
     metrics = pd.DataFrame([dict(sorted(trial.outcome.metrics.items())) for trial in trials], index)

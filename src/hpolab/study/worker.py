@@ -15,9 +15,7 @@ from hpolab.study.outcome import Objective, Outcome, evaluate
 
 ENVIRONMENT = {
     # One thread each: faster than sharing cores, and the sums do not depend on the number of cores.
-    **dict.fromkeys(
-        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-    ),
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"),
     "NPROC": "1",  # The size of XLA's thread pool.
     # glibc would otherwise hand each large temporary array back to the system, and fault it in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
@@ -57,9 +55,7 @@ class Worker:
             except TimeoutError:
                 self._kill()
                 assert parcel.time_limit is not None
-                return Outcome(
-                    None, parcel.time_limit, reason=f"stopped at the time limit of {parcel.time_limit:g} s"
-                )
+                return Outcome(None, parcel.time_limit, reason=f"stopped at the time limit of {parcel.time_limit:g} s")
             except BrokenExecutor:
                 self._kill()
         return Outcome(None, time.perf_counter() - start, reason=f"the worker process died {ATTEMPTS} times")

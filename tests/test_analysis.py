@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from ConfigSpace import ConfigurationSpace
+from scipy import stats
+
+from hpolab.analysis import importance, statistics, verdicts
+from hpolab.analysis.statistics import Estimate
+from hpolab.analysis.trials import per_search
+from hpolab.study.ablation import ablation_path
+
+SPACE = ConfigurationSpace({"big": (0.0, 1.0), "small": (0.0, 1.0), "idle": (0.0, 1.0), "kind": ["u", "v"]})
+
+
+@pytest.fixture(scope="module")
+def additive():
+    """The variances of the four terms are 9/12, 1/12, 0 and 3/12."""
+    rng = np.random.default_rng(0)
+    trials = pd.DataFrame(rng.random((400, 3)), columns=["big", "small", "idle"])
+    trials["kind"] = rng.choice(["u", "v"], 400)
+    return trials.assign(value=3 * trials["big"] + trials["small"] + (trials["kind"] == "v"))
+
+
+def test_forward_selection_finds_the_order(additive):
+    assert importance.forward_selection(additive, SPACE)["parameter"][1:].tolist() == ["big", "kind", "small", "idle"]
+
+
+def test_functional_anova_finds_the_shares(additive):
+    shares = dict(importance.functional_anova(additive, SPACE).to_numpy())
+    assert shares == pytest.approx({"big": 9 / 13, "kind": 3 / 13, "small": 1 / 13, "idle": 0}, abs=0.07)
+
+
+def test_ablation_takes_the_largest_gain_first():
+    def values(configs):
+        return [10 - config["a"] - 6 * config["b"] + config["c"] for config in configs]
+
+    start, goal = dict.fromkeys("abcd", 0), {"a": 1, "b": 1, "c": 1, "d": 0}
+    path = ablation_path(values, start, goal)
+    assert path["parameter"][1:].tolist() == ["b", "a", "c"] and path["value"].tolist() == [10, 4, 3, 4]
+    assert path["share"][1:].tolist() == pytest.approx([1, 1 / 6, -1 / 6])
+    assert ablation_path(values, start, goal, max_steps=1)["parameter"][1:].tolist() == ["b", "(the rest)"]
+
+
+def test_intervals_agree_with_students():
+    first, second = np.random.default_rng(0).normal(size=(2, 300))
+    assert statistics.mean(first[:4])[1:] == pytest.approx(tuple(stats.ttest_1samp(first[:4], 0).confidence_interval()))
+    expected = tuple(stats.ttest_rel(first, second).confidence_interval())
+    assert statistics.difference(first, second)[1:] == pytest.approx(expected, abs=0.015)
+    assert statistics.rank_correlation(first, second).value == pytest.approx(stats.spearmanr(first, second)[0])
+
+
+@pytest.mark.parametrize(
+    ("ours", "verdict"),
+    [
+        (Estimate(-1, -2, -0.1), "supported"),
+        (Estimate(-1, -2, 0.1), "inconclusive"),
+        (Estimate(1, 0.1, 2), "not supported"),
+        (statistics.difference([1], [100]), "inconclusive"),
+    ],
+)
+def test_a_comparison_needs_its_whole_interval(ours, verdict):
+    assert verdicts.comparison("", "", ours, "", below=0).verdict == verdict
+
+
+def test_a_number_is_reproduced_within_the_tolerance():
+    found = [verdicts.number("", "", 10, Estimate(ours), 0.05).verdict for ours in (9.4, 9.6, 10.4, 10.6)]
+    assert found == ["not reproduced", "reproduced", "reproduced", "not reproduced"]
+
+
+def test_steadiness_is_the_median_gap_and_a_failure_is_unsteady():
+    trials = pd.DataFrame({"value": [5, 7, np.nan, 2, 6], "trial": range(5), "optimizer": "a", "seed": 0})
+    trials = trials.assign(origin="model", status="ok", train_seconds=1, suggest_seconds=0.5)
+    assert per_search(trials)[["best", "gap", "seconds"]].to_numpy().tolist() == [[2, 2, 7.5]]

@@ -1,0 +1,129 @@
+"""What holds for every optimizer."""
+
+import random
+
+import numpy as np
+import pytest
+from ConfigSpace import ConfigurationSpace, EqualsCondition
+from support import MODEL_BASED, OPTIMIZERS, bowl, line, mixed_space, output_of, start, untimed
+
+from hpolab import search
+from hpolab.errors import InputError, SearchError
+
+every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS)
+
+
+@every_optimizer
+def test_spends_the_budget_on_distinct_plain_configurations(optimizer):
+    seen = []
+
+    def objective(config):
+        seen.append(config)
+        return bowl(config)
+
+    study = search(objective, mixed_space(), optimizer, budget=18)
+    assert len(seen) == len(study.trials) == len({repr(config) for config in seen}) == 18
+    for config in seen:
+        assert [type(config[name]) for name in ("x", "rate", "count")] == [float, float, int]
+        assert -2 <= config["x"] <= 3 and 1e-4 <= config["rate"] <= 1 and 1 <= config["count"] <= 40
+        assert repr(config["depth"]) in ("2", "4", "8", "None")
+        assert repr(config["kind"]) in ("'auto'", "0.5", "None", "3")
+    assert study.best_value == bowl(study.best_config)["value"] == study.trials["value"].min()
+    assert optimizer == "random" or (study.trials["origin"] == "model").sum() >= 8
+
+
+@every_optimizer
+def test_a_small_space_is_exhausted(optimizer):
+    space = ConfigurationSpace({"a": (1, 3), "b": ["u", "v", "w"], "c": "constant"})
+    study = search(lambda config: config["a"] + (config["b"] != "v"), space, optimizer, budget=30)
+    assert len(study.trials) == len(study.trials.drop_duplicates(["a", "b"])) == 9
+    assert study.best_config == {"a": 1, "b": "v", "c": "constant"}
+
+
+@every_optimizer
+def test_failures_are_trials(optimizer):
+    faults = iter([1.0, "raise", np.nan, 2.0, np.inf, 3.0, -np.inf, 1e300, "raise", 0.5, 0.7, 0.9])
+
+    def objective(config):
+        if (fault := next(faults)) == "raise":
+            raise OSError("no such pad")
+        return fault
+
+    study = search(objective, mixed_space(), optimizer, budget=12)
+    failed = study.trials.query("status == 'failed'")
+    assert list(failed.index) == [1, 2, 4, 6, 8]
+    assert [reason.split()[-1] for reason in failed["reason"]] == ["pad", "nan", "inf", "-inf", "pad"]
+    assert study.best_value == 0.5
+
+
+@every_optimizer
+def test_if_nothing_succeeds_the_first_cause_is_shown(optimizer):
+    numbers = iter(range(9))
+    with pytest.raises(SearchError, match="KeyError: 0"):
+        search(lambda config: {}[next(numbers)], line(), optimizer, budget=6)
+
+
+@every_optimizer
+def test_a_flat_objective_and_a_large_seed(optimizer):
+    assert len(search(lambda config: 0, line(), optimizer, budget=9, seed=2**32 - 1).trials) == 9
+
+
+@every_optimizer
+def test_callers_random_state_and_metrics_do_not_matter(optimizer):
+    def run(metric):
+        np.random.seed(metric)
+        random.seed(metric)
+        trials = search(lambda config: bowl(config) | {"test": metric}, mixed_space(), optimizer, budget=9).trials
+        assert np.random.random() == np.random.RandomState(metric).random()
+        assert random.random() == random.Random(metric).random()
+        return untimed(trials.drop(columns="test"))
+
+    assert run(1) == run(2)
+
+
+@every_optimizer
+def test_initial_configurations_come_first(optimizer):
+    best = {"x": 1, "rate": 0.01, "count": 12, "depth": None, "kind": 0.5}
+    study = search(bowl, mixed_space(), optimizer, budget=7, initial=[best, best])
+    assert study.trials["value"].eq(0).tolist() == [True] + [False] * 6
+
+
+@every_optimizer
+def test_conditions_are_honoured_or_refused_up_front(optimizer):
+    space = ConfigurationSpace({"solver": ["sgd", "adam"], "momentum": (0.0, 1.0)})
+    space.add(EqualsCondition(space["momentum"], space["solver"], "sgd"))
+    seen = []
+    try:
+        search(lambda config: seen.append(config) or config.get("momentum", 0.5), space, optimizer, budget=9)
+    except InputError as error:
+        assert "conditions" in str(error) and not seen and optimizer not in ("random", "smac")
+    else:
+        assert len(seen) == 9 and all(("momentum" in config) == (config["solver"] == "sgd") for config in seen)
+
+
+@every_optimizer
+def test_an_unknown_option_is_refused(optimizer):
+    with pytest.raises(InputError, match=r"n_inital.*n_initial"):
+        search(bowl, mixed_space(), optimizer, options={"n_inital": 3})
+
+
+def test_one_seed_gives_the_same_trials_in_fresh_processes():
+    script = (
+        "from support import *; from hpolab import search\n"
+        "for name in OPTIMIZERS: print(untimed(search(bowl, mixed_space(), name, 20, seed=3).trials))"
+    )
+    first, second = (output_of(start("-c", script, PYTHONHASHSEED=seed)) for seed in "12")
+    assert first == second and len(set(first.splitlines())) == len(OPTIMIZERS)
+
+
+@pytest.mark.parametrize("optimizer", MODEL_BASED)
+def test_beats_random_search(optimizer):
+    space = ConfigurationSpace(dict.fromkeys("abcd", (-1.0, 1.0)))
+
+    def sphere(config):
+        return {"value": sum((x - 0.3) ** 2 for x in config.values()), "train_seconds": 1}
+
+    def regret(name):
+        return np.mean([search(sphere, space, name, 40, seed).best_value for seed in range(4)])
+
+    assert regret(optimizer) < 0.6 * regret("random")

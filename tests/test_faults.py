@@ -1,0 +1,93 @@
+"""Real kills, a real limit on the disk, and real hangs."""
+
+import os
+import resource
+import signal
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from support import OPTIMIZERS, all_ended, bowl, line, lines, mixed_space, output_of, start, until, untimed
+
+from hpolab import search
+from hpolab.errors import JournalError
+
+
+def stalling(config):
+    """Hangs once the journal that the environment names has nine trials."""
+    if "STALL" in os.environ and lines(Path(os.environ["STALL"])) > 9:
+        time.sleep(600)
+    return bowl(config)
+
+
+def stalled_search(optimizer, path, workers=1):
+    script = (
+        "import sys; from test_faults import *\n"
+        "search(stalling, mixed_space(), sys.argv[1], 16, journal=sys.argv[2], workers=int(sys.argv[3]))"
+    )
+    process = start("-c", script, optimizer, path, workers, STALL=str(path))
+    until(lambda: lines(path) > 9 or process.poll() is not None)
+    assert process.poll() is None, process.stdout.read()
+    return process
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_after_kill_9_the_search_ends_as_an_unbroken_one(optimizer, tmp_path):
+    process = stalled_search(optimizer, path := tmp_path / "journal")
+    with pytest.raises(JournalError, match="in use by another run"):
+        search(stalling, mixed_space(), optimizer, 16, journal=path)
+    process.kill()
+    output_of(process, -signal.SIGKILL)
+    kept = path.read_bytes()
+    resumed = search(stalling, mixed_space(), optimizer, 16, journal=path)
+    assert untimed(resumed.trials) == untimed(search(bowl, mixed_space(), optimizer, 16).trials)
+    assert path.read_bytes().startswith(kept) and lines(path) == 17
+
+
+@pytest.mark.parametrize("stop", [lambda pid: os.killpg(pid, signal.SIGINT), lambda pid: os.kill(pid, signal.SIGKILL)])
+def test_a_stopped_parallel_search_leaves_no_orphans_and_resumes(stop, tmp_path):
+    process = stalled_search("gp-ei", path := tmp_path / "journal", workers=2)
+    children = psutil.Process(process.pid).children(recursive=True)
+    stop(process.pid)
+    until(lambda: process.poll() is not None and all_ended(children))
+    resumed = search(stalling, mixed_space(), "gp-ei", 16, journal=path, workers=2).trials
+    assert children and untimed(resumed) == untimed(search(bowl, mixed_space(), "gp-ei", 16, workers=2).trials)
+
+
+def test_a_full_disk_loses_no_written_trial(tmp_path):
+    limits, path = resource.getrlimit(resource.RLIMIT_FSIZE), tmp_path / "journal"
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2500, limits[1]))
+    try:
+        with pytest.raises(JournalError, match="cannot be written"):
+            search(bowl, mixed_space(), "random", 12, journal=path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert 2 < lines(path) < 12
+    resumed = search(bowl, mixed_space(), "random", 12, journal=path)
+    assert untimed(resumed.trials) == untimed(search(bowl, mixed_space(), "random", 12).trials)
+
+
+def test_a_worker_that_is_killed_or_hangs_costs_one_trial_at_most(tmp_path):
+    def objective(config):
+        if config["x"] == 0.2 or (config["x"] == 0.1 and not (tmp_path / "died").exists()):
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        time.sleep(600 * (config["x"] == 0.3))
+        return config["x"]
+
+    initial = [{"x": x} for x in (0.1, 0.2, 0.3, 0.4)]
+    reasons = search(objective, line(), "random", 4, initial=initial, time_limit=2).trials["reason"]
+    assert reasons.tolist() == ["", "the worker process died 3 times", "stopped at the time limit of 2 s", ""]
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_a_parallel_search_does_not_depend_on_which_trial_ends_first(optimizer):
+    def run(sign):
+        def objective(config):
+            time.sleep(0.03 + 0.01 * sign * config["x"])
+            return {"value": config["x"] ** 2, "train_seconds": 1}
+
+        return untimed(search(objective, mixed_space(), optimizer, 14, workers=3).trials)
+
+    assert run(1) == run(-1)

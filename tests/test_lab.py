@@ -1,0 +1,100 @@
+"""Reuse without staleness, and the audit of records."""
+
+import json
+import sys
+from contextlib import closing
+
+import cloudpickle
+import pytest
+from ConfigSpace import ConfigurationSpace
+from support import untimed
+
+from hpolab.datasets.dataset import Dataset
+from hpolab.errors import SearchError
+from hpolab.experiments.settings import SvmSettings
+from hpolab.lab.context import VARIABLE, Context
+from hpolab.lab.lab import Lab
+from hpolab.study.agendas import Plan
+
+cloudpickle.register_pickle_by_value(sys.modules[__name__])  # Workers need not import all of the above.
+
+SPACE = ConfigurationSpace({"x": (0, 1000)})
+PLANS = [Plan("random", 6, options={"n_initial": 3}), Plan("mars", 6, options={"n_initial": 3})]
+
+
+def objective(config, seed):
+    return {"value": abs(config["x"] - 300) + seed, "other": 1.0}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    def run(objective=objective, plans=PLANS, digest="data", journals="journals", **context):
+        context = Context(output=tmp_path, progress=tmp_path, journals=tmp_path / journals, **{"workers": 1} | context)
+        monkeypatch.setenv(VARIABLE, context.model_dump_json())
+        settings = SvmSettings.model_construct(profile="quick", time_limit=60.0)
+        with closing(Lab(settings, Dataset("data", digest, list))) as lab:
+            trials = lab.search("search", objective, SPACE, plans)
+            lab.finish()
+        return trials, lab.tally
+
+    return run
+
+
+def test_a_trial_is_trained_once_and_keeps_its_time(run):
+    trials, tally = run()
+    assert (tally.trained, tally.shared, tally.read) == (9, 3, 0)
+    assert trials.groupby("x")["train_seconds"].nunique().eq(1).all()
+    again, tally = run()
+    assert (tally.trained, tally.read) == (0, 12) and again.equals(trials)
+
+
+@pytest.mark.parametrize(
+    "change", [{"objective": lambda config, seed: config["x"]}, {"digest": "other"}, {"plans": [Plan("random", 6, 1)]}]
+)
+def test_nothing_is_reused_after_an_edit(run, change):
+    run()
+    assert run(**change)[1].read == 0
+
+
+def test_results_do_not_depend_on_the_number_of_workers(run):
+    assert untimed(run()[0]) == untimed(run(journals="others", workers=3)[0])
+
+
+def test_a_tweak_pays_for_new_trials_and_leaves_the_records(run, tmp_path):
+    def records():
+        return {path: path.read_bytes() for path in (tmp_path / "records").rglob("*.jsonl")}
+
+    run(journals="records")
+    before = records()
+    _, tally = run(plans=[Plan("random", 8, options={"n_initial": 3})], records=tmp_path / "records")
+    assert (tally.trained, tally.read) == (2, 6) and records() == before
+
+
+def test_reading_never_trains(run):
+    with pytest.raises(SearchError, match="incomplete"):
+        run(mode="read")
+
+
+@pytest.mark.parametrize("edit", [{"value": 0.5}, {"metrics": {"other": 1.001}}])
+def test_the_audit_catches_an_edited_record(run, tmp_path, edit):
+    run()
+    assert run(mode="audit")[1].trained >= 2
+    path = next(tmp_path.rglob("mars-*.jsonl"))
+    header, *trials = map(json.loads, path.read_text().splitlines())
+    min(trials, key=lambda trial: trial["value"]).update(edit)
+    path.write_text("".join(json.dumps(entry) + "\n" for entry in [header, *trials]))
+    with pytest.raises(SearchError, match="Audit failed"):
+        run(mode="audit")
+
+
+def test_records_are_adopted_only_by_code_that_computes_the_same(run):
+    def rewritten(config, seed):
+        return {"value": seed + abs(300 - config["x"]), "other": 1.0}
+
+    run()
+    with pytest.raises(SearchError, match="has changed"):
+        run(rewritten, mode="audit")
+    with pytest.raises(SearchError, match="Audit failed"):
+        run(lambda config, seed: {"value": -1, "other": 1.0}, mode="audit", adopt=True)
+    run(rewritten, mode="audit", adopt=True)
+    assert run(rewritten)[1].trained == 0
