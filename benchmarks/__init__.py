@@ -1,0 +1,1 @@
+"""hpolab beside plain scripts, on this machine. docs/speed.md has the methods and the results."""
