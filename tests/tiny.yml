@@ -12,3 +12,7 @@ notebooks:
     parameters: {budget: 5, n_initial: 3, repeats: 3, test_share: 0.8}
   04_mlp_mnist:
     parameters: {budget: 5, n_initial: 3, repeats: 1, training_images: 200, scoring_images: 200, max_epochs: 3, refit: true}
+  06_phm_record:
+    parameters: {budget: 2, n_initial: 2, training_share: 0.2, folds: 2, refit_days: 30}
+  07_your_data:
+    parameters: {budget: 2, n_initial: 2}

@@ -38,3 +38,15 @@ notebooks:
       scoring_images: 10000
       max_epochs: 200
       refit: true
+  06_phm_record:
+    cpu_minutes: 25
+    parameters:
+      budget: 48
+      n_initial: 10
+      training_share: 1.0
+      folds: 5
+  07_your_data:
+    cpu_minutes: 1
+    parameters:
+      budget: 60
+      n_initial: 6

@@ -38,3 +38,8 @@ notebooks:
       scoring_images: 2000
       max_epochs: 20
       refit: false
+  07_your_data:
+    cpu_minutes: 0.7
+    parameters:
+      budget: 24
+      n_initial: 6

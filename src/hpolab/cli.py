@@ -10,6 +10,7 @@ from typing import Any
 
 from hpolab import paths
 from hpolab.errors import HpolabError, InputError
+from hpolab.tuning import commands as tuning
 
 
 def _change(text: str) -> tuple[str, Any]:
@@ -29,7 +30,9 @@ def _count(text: str) -> int:
 
 
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(prog="hpolab", description="Reproduce two papers on hyper-parameter optimisation.")
+    top = argparse.ArgumentParser(
+        prog="hpolab", description="Reproduce two papers on hyper-parameter optimisation, or tune on your own data."
+    )
     commands = top.add_subparsers(dest="command", required=True)
     for name, mode, profile, summary in [
         ("reproduce", "train", "quick", "run the notebooks, and render their reports"),
@@ -71,6 +74,7 @@ def parser() -> argparse.ArgumentParser:
                 action="store_true",
                 help="if all match, file the records under the code as it is now",
             )
+    tuning.add(commands)
     commands.add_parser("lab", help="open the notebooks in JupyterLab").set_defaults(run=_lab)
     return top
 

@@ -155,7 +155,10 @@ def _conclude(
         return
     for summary in summaries:
         if summary.notebook in asked:
-            print(f"\n{summary.notebook}: {summary.verdicts}" + " (page up to date)" * (summary.notebook not in ran))
+            print(
+                f"\n{summary.notebook}: {summary.verdicts or 'no claims'}"
+                + " (page up to date)" * (summary.notebook not in ran)
+            )
             for line in filter(None, [summary.stand_in, *summary.findings]):
                 print(f"  {line}")
     print(f"\n{tally.sentence()}\nReport: {context.output / 'index.html'}")

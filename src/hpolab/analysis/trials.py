@@ -22,7 +22,9 @@ def winners(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def config_of(trials: pd.DataFrame, row: Any, names: Iterable[str]) -> dict[str, Any]:
-    return dict(trials.loc[[row], list(names)].to_dict("records")[0])  # type: ignore[arg-type]
+    """Without the hyper-parameters that were inactive, which the table has as NaN."""
+    cells = trials.loc[[row], [name for name in names if name in trials]].to_dict("records")[0]
+    return {str(name): value for name, value in cells.items() if value is None or pd.notna(value)}
 
 
 def best_config(trials: pd.DataFrame, names: Iterable[str]) -> dict[str, Any]:

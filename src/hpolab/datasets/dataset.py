@@ -31,6 +31,8 @@ class Dataset(Generic[T]):
     digest: str
     read: Callable[[], T] = field(repr=False)
     stand_in_notice: str = ""
+    simulated: bool = False
+    """An example, which stands in for no paper's data."""
     _contents: T | None = field(default=None, repr=False)
 
     def load(self) -> T:

@@ -22,6 +22,8 @@ class Runs:
     lengths: NDArray[np.int64]
     channels: tuple[str, ...]
     keys: pd.DataFrame
+    text_channels: tuple[str, ...] = ()
+    """Those whose values are the numbers of words."""
 
     @classmethod
     def from_table(cls, keys: pd.DataFrame, times: NDArray[np.float64], channels: pd.DataFrame) -> Self:
@@ -59,10 +61,19 @@ class Runs:
     def end_times(self) -> NDArray[np.float64]:
         return self.times[self.starts + self.lengths - 1]
 
+    def first(self, channel: str) -> NDArray[np.float64]:
+        """Each run's first reading."""
+        return np.asarray(self.values[self.starts, self.channels.index(channel)], dtype=float)
+
     def rows(self) -> NDArray[np.int64]:
         """The rows of ``values`` that belong to these runs, run after run."""
         packed_starts = np.cumsum(self.lengths) - self.lengths
         return np.asarray(np.repeat(self.starts - packed_starts, self.lengths) + np.arange(self.lengths.sum()))
+
+    def packed(self) -> Self:
+        """These runs with a copy of their own rows, and of no others."""
+        rows, starts = self.rows(), np.cumsum(self.lengths) - self.lengths
+        return replace(self, values=self.values[rows], times=self.times[rows], starts=starts)
 
     def readings(self, run: int, channels: Sequence[str] | None = None) -> pd.DataFrame:
         """One run as a table, a row per time step."""

@@ -40,6 +40,16 @@ def render(part: str, **values: Any) -> str:
     return str(getattr(_templates().get_template("parts.html").module, part)(**values))
 
 
+def page(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(**values)
+
+
+def table(frame: Any) -> str:
+    """A DataFrame, with its index as the first column."""
+    flat = frame.reset_index(names=frame.index.name or "")
+    return str(flat.to_html(index=False, float_format="{:.2f}".format, na_rep="", border=0))
+
+
 def notebook_page(notebook: Any, summary: Summary) -> str:
     """An executed notebook as a short paper: the cell tagged ``finding`` comes first, and code is folded."""
     from nbconvert.filters import markdown2html_mistune
@@ -67,8 +77,7 @@ def notebook_page(notebook: Any, summary: Summary) -> str:
     for before, section in pairwise(sections):
         if section["code"] and not (section["html"] or section["text"]):  # Adjacent folds become one.
             section["code"], before["code"] = before["code"] + section["code"], ""
-    template = _templates().get_template("notebook.html")
-    return template.render(summary=summary, sections=sections, code_style=formatter.get_style_defs(".code"))
+    return page("notebook.html", summary=summary, sections=sections, code_style=formatter.get_style_defs(".code"))
 
 
 def _as_html(data: dict[str, str]) -> str:
@@ -83,11 +92,10 @@ def write_index(output: Path) -> list[Summary]:
         if path.parent.with_suffix(".html").exists()
     ]
     tables = [(output / summary.notebook / "claims.csv").read_text().splitlines(keepends=True) for summary in summaries]
-    lines = [line for place, table in enumerate(tables) for line in table[bool(place) :]]
+    lines = [line for place, own in enumerate(tables) for line in own[bool(place) :]]
     (output / "claims.csv").write_text("".join(lines))
     total = sum((summary.tally for summary in summaries), Tally())
-    page = _templates().get_template("index.html")
     (output / "index.html").write_text(
-        page.render(profile=output.name, summaries=summaries, claims=list(csv.DictReader(lines)), total=total)
+        page("index.html", profile=output.name, summaries=summaries, claims=list(csv.DictReader(lines)), total=total)
     )
     return summaries

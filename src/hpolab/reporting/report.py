@@ -1,7 +1,6 @@
 """What a notebook shows: captioned figures and tables that also stand as files, and its verdicts."""
 
 import base64
-import io
 import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
-from PIL import Image
 
 from hpolab import paths
 from hpolab.analysis import verdicts
@@ -17,8 +15,10 @@ from hpolab.analysis.verdicts import Claim
 from hpolab.errors import DataUnavailableError
 from hpolab.lab.lab import Lab
 from hpolab.lab.progress import duration
-from hpolab.reporting import model_figures
+from hpolab.reporting import html, model_figures
 from hpolab.reporting.html import Summary, render
+from hpolab.reporting.spreadsheets import as_csv
+from hpolab.reporting.style import as_png
 
 
 class Report:
@@ -40,6 +40,7 @@ class Report:
     def _mark(self, full_size: bool, of_trials: bool = True) -> str:
         marks = {
             "Stand-in data": self._lab.data.stand_in_notice,
+            "Simulated data": self._lab.data.simulated,
             "Reduced budget": self._cuts and not full_size,
             "Read from stored trials": self._lab.tally.read and of_trials,
         }
@@ -53,9 +54,7 @@ class Report:
         if self._lab.data.stand_in_notice:
             mark += "\nNot the paper's data: to get that, set HPOLAB_DATA or allow the download (docs/data.md)"
         figure.text(1, 0, mark, ha="right", va="top", size=8, color="#a04000")
-        drawn = io.BytesIO()
-        figure.savefig(drawn, dpi=170, bbox_inches="tight", pil_kwargs={"compress_level": 1})
-        Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(self.folder / f"{file}.png")
+        (self.folder / f"{file}.png").write_bytes(as_png(figure))
 
     def _show_figure(self, file: str, caption: str) -> None:
         image = base64.b64encode((self.folder / f"{file}.png").read_bytes()).decode()
@@ -80,6 +79,12 @@ class Report:
         reused = self._from_raw_data(f"{file}.png", lambda data: self._save(file, draw(data), self._mark(True, False)))
         self._show_figure(file, caption + " This picture of raw data is reused as published." * reused)
 
+    def table_of_data(self, file: str, make: Callable[[Any], pd.DataFrame], title: str) -> None:
+        """A table too long to show."""
+        path = self.folder / f"{file}.csv"
+        self._from_raw_data(path.name, lambda data: make(data).to_csv(path, index=False))
+        _show("file", title=title, link=f"{self.folder.name}/{path.name}")
+
     def facts_of_data(self, count: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
         path = self.folder / "data.json"
         self._from_raw_data(path.name, lambda data: path.write_text(json.dumps(count(data), indent=1) + "\n"))
@@ -88,12 +93,9 @@ class Report:
     def table(
         self, file: str, table: pd.DataFrame, caption: str, *, full_size: bool = False, results: bool = True
     ) -> None:
-        table.to_csv(self.folder / f"{file}.csv", float_format="%.6g")
-        html = table.reset_index(names=table.index.name or "").to_html(
-            index=False, float_format="{:.2f}".format, na_rep="", border=0
-        )
+        (self.folder / f"{file}.csv").write_text(as_csv(table.reset_index(names=table.index.name or "")), "utf-8")
         mark = self._mark(full_size) if results else ""
-        _show("table", table=html, caption=caption, mark=mark, link=f"{self.folder.name}/{file}.csv")
+        _show("table", table=html.table(table), caption=caption, mark=mark, link=f"{self.folder.name}/{file}.csv")
 
     def trials(self, trials: pd.DataFrame) -> None:
         """Keep the tidy table of all trials as ``trials.csv``."""
@@ -122,12 +124,14 @@ class Report:
         """A sentence that is computed from the results."""
         _show("sentence", text=text)
 
+    def notes(self, notes: Iterable[str]) -> None:
+        _show("notes", notes=notes)
+
     def claims(self, of_published: Iterable[Claim], of_searches: Iterable[Claim]) -> list[Claim]:
         """Show the verdicts. Stand-in data gets none, and neither does a search that is cut short."""
         stand_in = "The data is a stand-in." if self._lab.data.stand_in_notice else ""
         too_small = stand_in or ("The searches are smaller than the protocol's." if self._cuts else "")
         claims = [claim.unless(stand_in) for claim in of_published] + [claim.unless(too_small) for claim in of_searches]
-        verdicts.table(self._settings.notebook, claims).to_csv(self.folder / "claims.csv", index=False)
         _show("claims", claims=claims)
         return claims
 
@@ -152,6 +156,8 @@ class Report:
         lab.finish()
         if lab.data.stand_in_notice:
             findings = ["This run shows that the experiment works. It says nothing about the paper."]
+        if lab.data.simulated:
+            findings = [f"The data is {lab.data.name}.", *findings]
         summary = Summary(
             notebook=self._settings.notebook,
             title=title,
@@ -167,6 +173,7 @@ class Report:
             tally=lab.tally,
             figure=figure,
         )
+        verdicts.table(self._settings.notebook, claims).to_csv(self.folder / "claims.csv", index=False)
         (self.folder / "summary.json").write_text(summary.model_dump_json(indent=1) + "\n")
         _show("finding", summary=summary)
 

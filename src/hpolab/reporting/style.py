@@ -1,5 +1,6 @@
 """One look for all figures, and one colour-blind-safe colour per optimizer."""
 
+import io
 import zlib
 from typing import Any
 
@@ -7,6 +8,7 @@ import matplotlib as mpl
 import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from PIL import Image
 
 from hpolab.experiments.names import DEFAULTS
 
@@ -36,6 +38,19 @@ def panels(columns: int = 1, height: float = 3.2, rows: int = 1, **options: Any)
     mpl.rcParams.update({"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False})
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+
+
+def literal(text: str) -> str:
+    """A user's words for a figure, which would otherwise take what lies between dollar signs for a formula."""
+    return (text if len(text) <= 50 else f"{text[:24]}…{text[-24:]}").replace("$", r"\$")
+
+
+def as_png(figure: Figure) -> bytes:
+    """With a palette, which makes it a third of the size."""
+    drawn, packed = io.BytesIO(), io.BytesIO()
+    figure.savefig(drawn, dpi=170, bbox_inches="tight", pil_kwargs={"compress_level": 1})
+    Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(packed, "png")
+    return packed.getvalue()
 
 
 def value_axis(axes: Any, low: float, high: float) -> None:

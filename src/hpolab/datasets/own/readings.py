@@ -1,0 +1,111 @@
+"""Readings in long form, from any number of files, as one table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from hpolab.datasets.own import cells, files, times
+from hpolab.datasets.own.cells import Column
+from hpolab.errors import InputError
+
+MOST_ROWS_LEFT_OUT = 0.2
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How the files are laid out. ``decimal`` and ``dates`` are needed only where a file is ambiguous."""
+
+    run: list[str]
+    time: str
+    decimal: Literal[".", ","] | None = None
+    dates: str | None = None
+
+
+class Table(NamedTuple):
+    keys: pd.DataFrame
+    columns: dict[str, Column]
+    absent: dict[str, Path]
+    """For a column that some files lack, one of them."""
+
+
+class Readings(NamedTuple):
+    layout: Layout
+    keys: pd.DataFrame
+    times: NDArray[np.float64]
+    dated: bool
+    channels: dict[str, Column]
+    absent: dict[str, Path]
+    notes: list[str]
+
+
+def read_table(paths: Sequence[Path], layout: Layout, exact: str, only_exact: bool = False) -> Table:
+    """The run columns stay text, and ``exact`` keeps double precision. Files may order their columns as they like."""
+    sizes: list[tuple[Path, int]] = []
+    keys, names = [], {files.plain(exact): exact}
+    pieces: dict[str, dict[int, Column]] = defaultdict(dict)
+    for path, table in files.tables(paths, [*layout.run, exact]):
+        if table.num_rows:
+            keys.append(pa.table({name: cells.text(table[name]) for name in layout.run}))
+            own = {
+                names.setdefault(files.plain(name), name): table[name]
+                for name in table.column_names
+                if name not in layout.run
+            }
+            dtypes = dict.fromkeys(own, np.float32) | {exact: np.float64}
+            for name, column in cells.columns(path, own, layout.decimal, dtypes).items():
+                if name == exact or not only_exact:
+                    pieces[name][len(sizes)] = column
+            sizes.append((path, table.num_rows))
+    if not sizes:
+        raise InputError(f"{paths[0]} has no rows{', nor has any other file' * (len(paths) > 1)}.")
+    absent = {name: path for name, own in pieces.items() for place, (path, _) in enumerate(sizes) if place not in own}
+    columns = {name: _joined(pieces.pop(name), [size for _, size in sizes]) for name in list(pieces)}
+    return Table(pa.concat_tables(keys).to_pandas(), columns, absent)
+
+
+def _joined(pieces: dict[int, Column], sizes: list[int]) -> Column:
+    whole = [
+        pieces.get(place) or Column(np.full(size, np.nan, np.float32), pa.nulls(size, pa.string()))
+        for place, size in enumerate(sizes)
+    ]
+    return Column(
+        np.concatenate([piece.numbers for piece in whole]), pa.chunked_array([piece.words for piece in whole])
+    )
+
+
+def read(paths: Sequence[Path], layout: Layout) -> Readings:
+    """A row without a run or a time is no reading: a blank line, a line of units, a repeated header, a total."""
+    keys, channels, absent = read_table(paths, layout, layout.time)
+    time = channels.pop(layout.time)
+    dated = len(time.words) - time.words.null_count > np.isfinite(time.numbers).sum()
+    seconds: NDArray[Any] = time.numbers
+    if dated:
+        seconds, order = times.seconds(time.words.to_pandas(), layout.dates)
+        layout = replace(layout, dates=order)
+    named, timed = keys.notna().all(axis=1).to_numpy(), np.isfinite(seconds)
+    blank = keys.isna().all(axis=1).to_numpy() & np.isnan(time.numbers) & time.words.is_null().to_numpy()
+    for column in channels.values() if blank.any() else ():
+        blank &= np.isnan(column.numbers)
+    notes = []
+    for faulty, lack in [
+        (~named, " or ".join(layout.run)),
+        (named & ~timed, f"{layout.time} that is a number or a date"),
+    ]:
+        if count := int((faulty & ~blank).sum()):
+            row = int(np.argmax(faulty & ~blank))
+            example = ", ".join(map(repr, [*keys.iloc[row].fillna(""), time.words[row].as_py() or ""]))
+            notes.append(f"Rows with no {lack}, left out: {count:,} (the first has {example}).")
+            if count > max(MOST_ROWS_LEFT_OUT * len(keys), 3) or not (named & timed).any():
+                raise InputError(f"{count:,} of {len(keys):,} rows have no {lack}. The first has {example}.")
+    if not (kept := named & timed).any():
+        raise InputError(f"{paths[0]} has only blank rows.")
+    if not kept.all():
+        channels = {name: Column(own.numbers[kept], own.words.filter(kept)) for name, own in channels.items()}
+    return Readings(layout, keys[kept], seconds[kept], bool(dated), channels, absent, notes)

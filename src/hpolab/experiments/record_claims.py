@@ -1,0 +1,126 @@
+"""The drift model's results beside others'. Their numbers are references, and never our results."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from hpolab.analysis import statistics, verdicts
+from hpolab.analysis.statistics import Estimate
+from hpolab.analysis.verdicts import Claim
+from hpolab.experiments import cheung
+from hpolab.experiments.record import DELAYS, HELD_OUT
+
+HEADING = "Beyond the papers"
+REPOSITORY = "the repository qewr1234/PHM-2018"
+REFERENCES = {
+    "cheung": ("Cheung et al.", cheung.FORESTS.score("gp", "test_mse"), None),
+    "di": ("Di, Jia and Lee 2017, best of the challenge", 7.07, None),
+    "liu": ("Liu et al. 2022, a fusion network", 6.36, None),
+    "repository": (f"The better of two fold seeds in {REPOSITORY}", 6.196, 5.978),
+}
+"""Test and validation MSE. All but Cheung et al.'s are second-hand."""
+STREAMING = {"no_delay": ("no delay", 9.26), "one_hour": ("a delay of one hour", 12.90)}
+"""Second-hand, as the repository reports them."""
+
+Scores = Mapping[str, Any]
+
+
+def mse(errors: Any) -> Estimate:
+    return statistics.paired(np.mean, np.square(errors))
+
+
+def streamed_mse(scores: Scores, delay: str) -> Estimate:
+    """Whole days are resampled, since a stream's errors come in spells."""
+    days = pd.Series(np.square(scores[delay])).groupby(np.array(scores["days"]))
+    return statistics.ratio(days.sum(), days.size())
+
+
+def comparison(final: Scores) -> pd.DataFrame:
+    rows = {
+        f"{source} (reference{', second-hand' * (id != 'cheung')})": [f"{test:g}", f"{validation or ''}"]
+        for id, (source, test, validation) in REFERENCES.items()
+    }
+    rows["The drift model (ours)"] = [f"{mse(final[f'{split}_errors']):.2f}" for split in reversed(HELD_OUT)]
+    return pd.DataFrame(rows, index=["Test MSE", "Validation MSE"]).T.rename_axis("Method")
+
+
+def coverage(final: Scores) -> pd.DataFrame:
+    rows = {}
+    for split in HELD_OUT:
+        widths = np.array(final[f"{split}_half_widths"])
+        inside = stats.binomtest(int((final[f"{split}_errors"] <= widths).sum()), len(widths))
+        covered = Estimate(*(100 * share for share in (inside.statistic, *inside.proportion_ci())))
+        rows[split] = {"Covered (%)": f"{covered:.1f}", "Mean half-width": widths.mean()}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Split")
+
+
+def reductions(design: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The design, and the design less each of its parts."""
+    less: dict[str, dict[str, Any]] = {
+        f"without {name}": {name: False} for name, value in design.items() if value is True
+    }
+    less["without time"] = {"time_scales": 0}
+    less["without any sensor"] = dict.fromkeys(
+        ["moments", "levels", "totals", "timing", "ramps", "extremes", "preston"], False
+    )
+    return {"the whole design": dict(design)} | {label: {**design, **change} for label, change in less.items()}
+
+
+def ablation(scores: pd.DataFrame) -> pd.DataFrame:
+    squared = np.square(scores["errors"].tolist())
+    changes = ["", *(f"{statistics.difference(own, squared[0]):+.2f}" for own in squared[1:])]
+    return pd.DataFrame(
+        {"CV-MSE": scores["value"].to_numpy(), "Change (95%)": changes}, scores["label"].rename("Model")
+    )
+
+
+def streaming(scores: Scores) -> pd.DataFrame:
+    rows = {
+        title.capitalize(): {"Reference, second-hand": f"{theirs:.2f}", "Ours": f"{streamed_mse(scores, delay):.2f}"}
+        for delay, (title, theirs) in STREAMING.items()
+    }
+    return pd.DataFrame(rows).rename_axis("MSE")
+
+
+def claims(final: Scores, forest: pd.DataFrame, streamed: Scores) -> Iterator[Claim]:
+    theirs = np.square(forest["test_errors"].tolist()).mean(axis=0)
+    yield verdicts.comparison(
+        "record.beats_forest",
+        "The drift model beats Cheung et al.'s best forest, re-trained",
+        statistics.difference(np.square(final["test_errors"]), theirs),
+        "Difference in test MSE, by a paired bootstrap over the test runs",
+        below=0,
+        paper="",
+    )
+    for id, (source, test, _) in REFERENCES.items():
+        basis = "Test MSE, by a bootstrap over the test runs. Without their predictions it cannot be paired"
+        yield verdicts.comparison(
+            f"record.beats_{id}", f"It beats: {source}", mse(final["test_errors"]), basis, below=test, paper=f"{test:g}"
+        )
+    for delay, (title, reference) in STREAMING.items():
+        yield verdicts.comparison(
+            f"record.streaming_{delay}",
+            f"Streaming with {title}, it beats {REPOSITORY}",
+            streamed_mse(streamed, delay),
+            "MSE of the later runs, by a bootstrap over days",
+            below=reference,
+            paper=f"{reference:g}",
+        )
+
+
+def findings(final: Scores, streamed: Scores) -> list[str]:
+    test, best = mse(final["test_errors"]), min(test for _, test, _ in REFERENCES.values())
+    certainty = "outside" if test.high < best or test.low > best else "inside"
+    covered = np.less_equal(final["test_errors"], final["test_half_widths"]).mean()
+    prompt, delayed = (streamed_mse(streamed, delay).value for delay in DELAYS)
+    return [
+        f"The drift model has test MSE {test:.2f} and validation MSE {final['value']:.2f}. The best test MSE that we "
+        f"know of from others is {best:g} (second-hand), which lies {certainty} our 95% interval.",
+        f"Its 90% prediction intervals cover {covered:.1%} of the test runs.",
+        f"From past labels alone, as in a factory, its MSE over {len(streamed['days']):,} runs is {prompt:.2f}, and "
+        f"{delayed:.2f} if labels take an hour (second-hand references: "
+        f"{' and '.join(f'{theirs:.2f}' for _, theirs in STREAMING.values())}).",
+    ]

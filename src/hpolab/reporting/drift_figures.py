@@ -1,0 +1,61 @@
+"""Predictions against measurements, the effect of wear, and a stream's errors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from hpolab.reporting.style import NEUTRAL, SPARE_COLOURS, panels
+
+
+def predicted_against_measured(predicted: ArrayLike, measured: ArrayLike, half_widths: ArrayLike, unit: str) -> Figure:
+    errors = np.subtract(predicted, measured)
+    inside = np.abs(errors) <= np.asarray(half_widths)
+    table = pd.DataFrame({"predicted": predicted, "measured": measured, "error": errors})
+    table["90% interval"] = np.where(inside, "holds the measurement", "misses it")
+    look = {
+        "hue": "90% interval",
+        "palette": {"holds the measurement": NEUTRAL, "misses it": SPARE_COLOURS[1]},
+        "s": 12,
+    }
+    figure, (left, right) = panels(2, height=3.6)
+    sns.scatterplot(table, x="measured", y="predicted", ax=left, **look)
+    left.axline((table["measured"].mean(),) * 2, slope=1, color="black", linewidth=0.6)
+    left.set(xlabel=f"Measured {unit}", ylabel=f"Predicted {unit}")
+    sns.scatterplot(table, x="predicted", y="error", ax=right, legend=False, **look)
+    right.axhline(0, color="black", linewidth=0.6)
+    right.set(xlabel=f"Predicted {unit}", ylabel="Predicted less measured")
+    return figure
+
+
+def wear(effects: pd.DataFrame) -> Figure:
+    figure, all_axes = panels(effects["counter"].nunique(), sharey=True)
+    for axes, (counter, own) in zip(all_axes, effects.groupby("counter", sort=False), strict=True):
+        for shade, (recipe, line) in zip(SPARE_COLOURS, own.groupby("recipe"), strict=False):
+            axes.plot(line["usage"], line["effect"], color=shade, label=recipe)
+            band = line["effect"] - 1.96 * line["deviation"], line["effect"] + 1.96 * line["deviation"]
+            axes.fill_between(line["usage"], *band, color=shade, alpha=0.12, linewidth=0)
+        axes.set_xlabel(f"{counter} (the challenge's scaled units)")
+    all_axes[0].set_ylabel("Change in removal rate")
+    all_axes[-1].legend()
+    return figure
+
+
+def daily_errors(scores: Mapping[str, Any], delays: Mapping[str, tuple[str, float]]) -> Figure:
+    figure, (axes,) = panels()
+    for shade, (delay, (title, _)) in zip(SPARE_COLOURS, delays.items(), strict=False):
+        sns.lineplot(
+            x=scores["days"],
+            y=np.square(scores[delay]),
+            errorbar=None,
+            marker="o",
+            color=shade,
+            label=f"With {title}",
+            ax=axes,
+        )
+    axes.set(xlabel="Day since the first run", ylabel="MSE of the day (removal rate²)", ylim=(0, None))
+    return figure

@@ -1,0 +1,85 @@
+"""Score a configuration: within the search, and at the end on the runs that the search never saw."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hpolab.datasets.runs import Runs
+from hpolab.models.drift.process import Array
+from hpolab.optimizers.space import Config
+from hpolab.tuning.candidates import build
+from hpolab.tuning.predictors import Predictor, freeze
+from hpolab.tuning.problem import Problem
+from hpolab.tuning.splits import Index, Split
+
+COVERAGE = 0.9
+SHUFFLED_RUNS, BATCH_CELLS = 3000, 4e7
+
+
+def fit(config: Config, seed: int, runs: Runs, labels: Array) -> Predictor:
+    return freeze(build(config, seed).fit(runs, labels))
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The search's objective: the RMSE over its folds. It holds no held-out run."""
+
+    runs: Runs
+    labels: Array
+    folds: list[tuple[Index, Index]]
+
+    @classmethod
+    def of(cls, problem: Problem, split: Split) -> Self:
+        return cls(problem.runs[split.searched].packed(), problem.labels[split.searched], split.folds)
+
+    def __call__(self, config: Config, seed: int) -> float:
+        errors = [
+            fit(config, seed, self.runs[fitted], self.labels[fitted]).predict(self.runs[scored])[0]
+            - self.labels[scored]
+            for fitted, scored in self.folds
+        ]
+        return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+
+
+def assess(config: Config, seed: int, problem: Problem, split: Split, importance: bool = False) -> dict[str, Any]:
+    """Fit to all development runs, and predict the held-out ones."""
+    predictor = fit(config, seed, problem.runs[split.development], problem.labels[split.development])
+    runs, labels = problem.runs[split.held_out], problem.labels[split.held_out]
+    predictions, scales = predictor.predict(runs)
+    scores = {"value": np.sqrt(np.mean((predictions - labels) ** 2)), "predictions": predictions, "scales": scales}
+    return scores | ({"importance": _importance(predictor, runs, labels, predictions)} if importance else {})
+
+
+def interval_factor(scores: Any, labels: Array) -> float:
+    """Split conformal prediction: this many scales held 90% of the held-out errors."""
+    sizes = np.sort(np.abs(scores["predictions"] - labels) / scores["scales"])
+    return float(sizes[int(np.ceil(COVERAGE * (len(sizes) + 1))) - 1])
+
+
+def _importance(predictor: Predictor, runs: Runs, labels: Array, predictions: Array) -> Array:
+    """By how much the RMSE rises when each run takes one channel from another run."""
+    rng = np.random.default_rng(0)
+    count = max(
+        min(SHUFFLED_RUNS // len(runs.channels), int(BATCH_CELLS / runs.values.shape[1] ** 2 / runs.lengths.mean())), 10
+    )
+    chosen = np.resize(rng.permutation(len(runs)), count)
+    shuffled = [
+        predictor.predict(batch)[0] for batch in _shuffled(runs[chosen].packed(), runs[rng.permutation(chosen)])
+    ]
+    errors = np.concatenate(shuffled).reshape(-1, count) - labels[chosen]
+    return np.asarray(np.sqrt(np.mean(errors**2, axis=1)) - np.sqrt(np.mean((predictions - labels)[chosen] ** 2)))
+
+
+def _shuffled(runs: Runs, donors: Runs) -> Iterator[Runs]:
+    """A copy of ``runs`` per channel, with that channel stretched from the donors; many copies to a batch."""
+    run = np.repeat(np.arange(len(runs)), runs.lengths)
+    rows = donors.starts[run] + (np.arange(len(run)) - runs.starts[run]) * donors.lengths[run] // runs.lengths[run]
+    size = max(int(BATCH_CELLS / runs.values.size), 1)
+    for first in range(0, len(runs.channels), size):
+        channels = range(len(runs.channels))[first : first + size]
+        batch = runs[np.tile(np.arange(len(runs)), len(channels))].packed()
+        for copy, channel in zip(np.split(batch.values, len(channels)), channels, strict=True):
+            copy[:, channel] = donors.values[:, channel][rows.astype(int)]
+        yield batch
