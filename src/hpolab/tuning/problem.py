@@ -17,7 +17,7 @@ from hpolab.datasets.own.readings import Layout, Readings
 from hpolab.datasets.runs import Runs
 from hpolab.errors import InputError, unknown
 
-MIN_RUNS, MAX_WORDS, MAX_KEY_WORDS = 24, 1000, 12
+MIN_RUNS, MAX_WORDS, MAX_KEY_WORDS, LONG_PAUSE = 24, 1000, 12, 10
 GIVEAWAY = {"steady": 0.99, "moving": 0.999}
 """The rank correlation with the target from which a channel is taken to be a copy of it."""
 
@@ -85,6 +85,7 @@ def read(source: Source) -> Problem:
         *(f"{name} is missing from some files, such as {path}." for name, path in read.absent.items()),
         *left_out,
         *mended,
+        *_pauses(runs, source.layout.time),
     ]
     layout, dated = read.layout, read.dated
     del read
@@ -110,6 +111,16 @@ def read(source: Source) -> Problem:
     )
     notes += [*faults, *giveaways.values(), summary]
     return Problem(runs, values, machines, source.target, layout, dated, usable, notes)
+
+
+def _pauses(runs: Runs, time: str) -> list[str]:
+    steps = np.delete(np.diff(runs.times), runs.starts[runs.starts > 0] - 1)
+    usual = np.median(steps[steps > 0]) if steps.any() else 0
+    counts = {
+        f"Rows with the same {time} as another of their run": (steps == 0).sum(),
+        f"Pauses within a run of over {LONG_PAUSE} times the usual step": (steps > LONG_PAUSE * usual).sum(),
+    }
+    return [f"{what}, kept as they are: {count:,}." for what, count in counts.items() if count]
 
 
 def _choose(read: Readings, ignore: set[str], machine: str | None) -> tuple[list[Channel], list[str]]:

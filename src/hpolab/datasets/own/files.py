@@ -26,7 +26,7 @@ ARCHIVES = (b"PK\3\4", b"\xd0\xcf\x11", b"\x1f\x8b")
 
 def plain(name: str) -> str:
     """Column names match whatever their case, spaces and underscores."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 
 def find(paths: Iterable[Path], but: Path | None = None) -> list[Path]:
@@ -105,10 +105,11 @@ def _text(path: Path, required: Sequence[str], room: int) -> Any:
 def _header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[list[str]]]:
     """The first line that names the required columns, its separator, and the rows from there on."""
     wanted = set(map(plain, required))
-    likely = sorted(range(len(lines)), key=lambda number: -sum(name in plain(lines[number]) for name in wanted))
+    hits = [sum(name in line for name in wanted) for line in map(plain, lines)]
+    likely = sorted(range(len(lines)), key=lambda number: -hits[number])
     best: list[str] = []
     for start in likely[:5]:
-        dialect = clevercsv.Sniffer().sniff("".join(lines[start : start + 10]), delimiters=list(",;\t|"))
+        dialect = clevercsv.Sniffer().sniff("".join(lines[start : start + 4]), delimiters=list(",;\t|"))
         separator = (dialect and dialect.delimiter) or ","
         rows = list(csv.reader(lines[start : start + 10], delimiter=separator, skipinitialspace=True))
         if wanted <= set(map(plain, rows[0])):
