@@ -1,6 +1,8 @@
 import io
 import pickle
 import signal
+import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,13 @@ from hpolab.cli import main
 from hpolab.datasets import furnace
 from hpolab.datasets.own.readings import Layout
 from hpolab.errors import InputError
+from hpolab.optimizers.space import Space
 from hpolab.reporting.spreadsheets import as_csv
+from hpolab.study.agendas import Plan, Search
+from hpolab.study.outcome import Outcome
+from hpolab.study.trial import Job, Trial
 from hpolab.tuning import assessment, candidates, problem, splits
+from hpolab.tuning.clock import Clock
 from hpolab.tuning.predictors import freeze
 from hpolab.tuning.saved import SavedModel
 
@@ -73,7 +80,10 @@ def test_the_search_never_sees_a_held_out_run(task, kind):
         assert set(task.machines[fitted]).isdisjoint(task.machines[scored]) == (kind == "machine")
 
 
-def test_importance_finds_the_channels_that_matter(task):
+@pytest.mark.parametrize("in_keys", [[], ["alloy"]])
+def test_importance_finds_the_channels_that_matter(task, in_keys):
+    keys = task.runs.keys.assign(**{name: task.runs.first(name).astype(str) for name in in_keys})
+    task = replace(task, runs=replace(task.runs, keys=keys))
     scores = assessment.assess(candidates.starts(task.runs)["drift"], 0, task, splits.split(task, "random"), True)
     rises = dict(zip(task.runs.channels, scores["importance"], strict=True))
     assert min(rises["alloy"], rises["temperature"]) > 1 > max(rises["oxygen"], rises["furnace"])
@@ -114,3 +124,22 @@ def test_loading_runs_no_code(tmp_path):
 def test_a_formula_stays_text_and_a_negative_number_a_number():
     table = pd.DataFrame({"@id": ["=A1", "-2+3", "-42", "007"], "x": -1.5})
     assert as_csv(table).split() == ["'@id,x", "'=A1,-1.5", "'-2+3,-1.5", "-42,-1.5", "007,-1.5"]
+
+
+def test_the_clock_leaves_time_for_the_final_fits(task):
+    def is_over(seconds):
+        search = Search(Plan("random", 9), Space(candidates.space_for(task.runs)), None)
+        clock = Clock(search, splits.split(task, "latest"), time.monotonic(), seconds, cores=2)
+        search.finish(Trial(Job(0, {"model": "forest"}, 0), Outcome(1.0, train_seconds=1000)))
+        return clock.is_over()
+
+    assert is_over(500) and not is_over(5000)
+
+
+def test_thirty_runs_work_and_are_called_few(tmp_path, capsys):
+    readings, labels = furnace.write(tmp_path, 30)
+    columns = ["--run", "batch", "--time", "logged", "--target", "hardness"]
+    assert (
+        main(["tune", str(readings), "--labels", str(labels), *columns, "--budget", "2", "--out", str(tmp_path)]) == 0
+    )
+    assert "With only 10 held-out runs" in capsys.readouterr().out

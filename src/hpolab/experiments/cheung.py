@@ -23,6 +23,7 @@ class Published:
     models: str
     tolerance: float
     """A number within this share of the paper's is reproduced."""
+    least_seeds: int
     parameters: dict[str, tuple[Any, ...]]
     scores: dict[str, tuple[float, ...]]
 
@@ -41,6 +42,7 @@ FORESTS = Published(
     table=2,
     models="forest",
     tolerance=0.05,
+    least_seeds=3,
     parameters={
         "num_blocks": (3, 5, 5, 2),
         "block_length": (48, 60, 60, 12),
@@ -59,6 +61,7 @@ MLPS = Published(
     table=4,
     models="MLP",
     tolerance=0.15,
+    least_seeds=1,
     parameters={
         "num_blocks": (10, 7, 6, 9),
         "block_length": (16, 24, 24, 16),

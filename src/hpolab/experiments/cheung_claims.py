@@ -78,8 +78,9 @@ def published_numbers(paper: Published, scores: pd.DataFrame, cv: pd.DataFrame |
                     "Not computed in this profile."
                 )
             else:
-                ours = statistics.mean(source.loc[source["label"] == label, column])
-                yield verdicts.number(id, claim, paper.score(label, metric), ours, paper.tolerance)
+                own = source.loc[source["label"] == label, column]
+                judged = verdicts.number(id, claim, paper.score(label, metric), statistics.mean(own), paper.tolerance)
+                yield judged.unless(f"It takes {paper.least_seeds} seeds." * (len(own) < paper.least_seeds))
 
 
 def published_order(paper: Published, scores: pd.DataFrame, human: str) -> Iterator[Claim]:
@@ -181,7 +182,9 @@ def findings(paper: Published, claims: list[Claim], scores: pd.DataFrame, full_s
     numbers = [
         c
         for c in claims
-        if c.id.startswith(f"table{paper.table}.") and c.id.split(".")[-1] in cheung.METRICS and c.ours
+        if c.id.startswith(f"table{paper.table}.")
+        and c.id.split(".")[-1] in cheung.METRICS
+        and c.verdict != verdicts.NOT_CHECKED
     ]
     close = sum(claim.verdict == verdicts.REPRODUCED for claim in numbers)
     gp, human = (by_id[f"table{paper.table}.{label}.test_mse"] for label in ("gp", "human"))
@@ -194,7 +197,7 @@ def findings(paper: Published, claims: list[Claim], scores: pd.DataFrame, full_s
         claim.verdict for claim in claims if claim.id.startswith("figure") and claim.id.endswith("_beats_random")
     ]
     return [
-        f"Of Table {paper.table}'s scores, {close} of the {len(numbers)} that we computed are within "
+        f"Of Table {paper.table}'s scores, {close} of the {len(numbers)} that we checked are within "
         f"{paper.tolerance:.0%} of the paper's. Its GP {paper.models} has test MSE {float(gp.ours):.2f} here "
         f"(paper: {gp.paper}), and Human {float(human.ours):.2f} ({human.paper}).",
         f"Of the paper's three tuned {paper.models}s, {len(better)} beat Human by more than the noise of the test set"

@@ -98,6 +98,7 @@ class OwnDataSettings(SearchSettings):
     held_out: splits.Kind = Field(description="Which runs are held out")
     machine: str | None = Field(description="Column that names the machine")
     out: str | None = Field(description="Folder for the model")
+    overwrite: bool = Field(description="A model in that folder is replaced")
 
     def source(self) -> problem.Source:
         """Paths are taken from the project's folder, wherever the notebook runs."""

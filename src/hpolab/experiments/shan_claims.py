@@ -83,16 +83,16 @@ def findings(judged: list[Claim], trials: pd.DataFrame, tested: pd.DataFrame | N
     if tested is not None:
         low, high = tested["value"].min(), tested["value"].max()
         sentences[0] += f" Refitted, the winners have test errors of {low:.2f}% to {high:.2f}%."
-    for id, subject, spec in [
-        ("no_worse", "MARS is no worse than", "{:+.2f} points"),
-        ("faster", "a whole search by MARS is at least twice as fast as one by", "{:.1f}×"),
+    for id, question, spec in [
+        ("no_worse", "Is MARS no worse than a Gaussian process?", "{:+.2f} points"),
+        ("faster", "Is a whole search by MARS at least twice as fast?", "{:.1f}×"),
     ]:
         rivals: dict[str, list[str]] = {}
         for claim in judged:
             if f".mars_{id}." in claim.id:
                 rival = name(claim.id.split(".")[-1])
-                rivals.setdefault(claim.verdict, []).append(f"{rival}, {spec.format(float(claim.ours))}")
+                rivals.setdefault(claim.verdict, []).append(f"{spec.format(float(claim.ours))} against {rival}")
         if rivals:
-            parts = [f"{verdict} for {'; '.join(against)}" for verdict, against in rivals.items()]
-            sentences.append(f"That {subject} a Gaussian process is {'. It is '.join(parts)}.")
+            parts = [f"{verdict.capitalize()}: {listing(against)}." for verdict, against in rivals.items()]
+            sentences.append(" ".join([question, *parts]))
     return sentences

@@ -124,7 +124,7 @@ class Results:
         number, values = np.arange(1, len(self.trials) + 1), self.trials["value"]
         top = min(values.max(), 10 * values.min())
         palette = dict(zip(candidates.NAMES.values(), SPARE_COLOURS, strict=False))
-        models = self.trials["model"].map(candidates.NAMES).rename(None)
+        models = self.trials["model"].map(candidates.NAMES).rename("Model")
         sns.scatterplot(x=number, y=values.clip(upper=top), hue=models, style=models, palette=palette, s=22, ax=axes)
         axes.step(number, values.cummin().ffill(), where="post", color="black", linewidth=1)
         value_axis(axes, values.min(), top)

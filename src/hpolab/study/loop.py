@@ -16,10 +16,12 @@ def run(
     pool: Pool,
     known: dict[str, Outcome],
     on_trial: Callable[[Trial, bool], None] = lambda trial, trained: None,
+    is_over: Callable[[], bool] = lambda: False,
 ) -> None:
     """Work through ``agendas``, the one with most left first. ``on_trial`` hears if a trial was trained.
 
     A job whose outcome is in ``known``, or that is in training for another agenda, is not trained again.
+    Once ``is_over``, the trials in training are given up.
     """
     futures: dict[Future[Outcome], str] = {}
     waiting: dict[str, list[tuple[Agenda, Job]]] = {}
@@ -40,7 +42,7 @@ def run(
                 return True
         return False
 
-    while True:
+    while not is_over():
         has_room = not futures or len(futures) < pool.size()
         started = has_room and start_one()
         if not started and not futures:

@@ -80,6 +80,8 @@ def _shuffled(runs: Runs, donors: Runs) -> Iterator[Runs]:
     for first in range(0, len(runs.channels), size):
         channels = range(len(runs.channels))[first : first + size]
         batch = runs[np.tile(np.arange(len(runs)), len(channels))].packed()
-        for copy, channel in zip(np.split(batch.values, len(channels)), channels, strict=True):
-            copy[:, channel] = donors.values[:, channel][rows.astype(int)]
+        for place, channel in enumerate(channels):
+            batch.values[place * len(run) :][: len(run), channel] = donors.values[:, channel][rows.astype(int)]
+            if (name := runs.channels[channel]) in runs.keys:  # The drift model reads a run column from the keys.
+                batch.keys.loc[batch.keys.index // len(runs) == place, name] = donors.keys[name].to_numpy()
         yield batch

@@ -13,7 +13,8 @@ from hpolab.optimizers.space import Config
 
 NAMES = {"drift": "drift model", "forest": "block forest", "mlp": "block MLP"}
 MAX_BLOCKS, MAX_BLOCK_WIDTH, MAX_BLOCK_CELLS = 8, 1500, 2e8
-SWITCHES = [*FAMILIES, "wear", "tags", "radial", "relevance", "heavy_tails"]
+SWITCHES = [*FAMILIES, "radial", "relevance", "heavy_tails"]
+"""The kernels on time, wear and tags stay on. The likelihood weighs them; a score on later runs barely sees them."""
 
 
 def block_lengths(runs: Runs) -> list[int]:
@@ -28,7 +29,6 @@ def space_for(runs: Runs) -> ConfigurationSpace:
         ("drift",): [
             *(Categorical(name, [True, False]) for name in SWITCHES),
             Categorical("scaling", ["clipped", "ranks", "whole"]),
-            Integer("time_scales", (1, 4)),
         ],
         ("forest", "mlp"): [
             Integer("num_blocks", (1, MAX_BLOCKS)),
@@ -57,7 +57,7 @@ def starts(runs: Runs) -> dict[str, Config]:
     lengths, defaults = block_lengths(runs), DriftRegressor().get_params()
     blocks = {"num_blocks": 3, "block_length": lengths[len(lengths) // 2]}
     return {
-        "drift": {"model": "drift", **{name: defaults[name] for name in [*SWITCHES, "scaling", "time_scales"]}},
+        "drift": {"model": "drift", **{name: defaults[name] for name in [*SWITCHES, "scaling"]}},
         "forest": {"model": "forest", **blocks, "n_trees": 30, "max_features": "sqrt", "min_split": 2},
         "mlp": {"model": "mlp", **blocks, "units": 64, "activation": "relu", "learning_rate": 0.01, "epochs": 20},
     }

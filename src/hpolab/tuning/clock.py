@@ -1,46 +1,41 @@
 """Make a search end in time for the work that follows it."""
 
-import math
 import time
-from typing import Any
 
 from hpolab.study.agendas import Search
-from hpolab.study.trial import Job
+from hpolab.study.trial import Trial
 from hpolab.tuning.splits import Split
 
-REPORT_SECONDS = 3.0
+REPORT_SECONDS, LEAST_TRIAL_SECONDS, MOST_TRIAL_SECONDS = 3.0, 15.0, 1800.0
+BASELINES = 2
+"""The first trials are the untuned models that are fitted again at the end."""
 
 
-def final_factor(split: Split) -> float:
-    """The runs of the two final fits over those of a trial."""
-    return (2 * len(split.development) + len(split.held_out)) / sum(len(fitted) for fitted, _ in split.folds)
+class Clock:
+    """``seconds`` count from ``began``, by ``time.monotonic``. The time of the stored trials is spent already."""
 
+    def __init__(self, search: Search, split: Split, began: float, seconds: float, cores: int) -> None:
+        self._search, self._seconds, self._cores = search, seconds, min(cores, 2)
+        self._deadline = began + seconds - sum(trial.outcome.train_seconds for trial in search.ordered()) / cores
+        self._growth = len(split.development) / sum(len(fitted) for fitted, _ in split.folds)
+        """The runs of a final fit over those of a trial."""
 
-class TimedSearch(Search):
-    """Stops when the best configuration so far could only just be fitted twice more by ``deadline``.
+    def trial_limit(self) -> float:
+        """No trial may take so long that there would be no time to fit it to all runs."""
+        return min(max(self._seconds / (4 + 2 * self._growth), LEAST_TRIAL_SECONDS), MOST_TRIAL_SECONDS)
 
-    The time of the trials in the journal counts as spent. ``deadline`` is in ``time.monotonic``'s terms.
-    """
+    def seconds_left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0)
 
-    def __init__(self, *arguments: Any, deadline: float, split: Split, cores: int) -> None:
-        super().__init__(*arguments)
-        self.deadline = deadline - sum(trial.outcome.train_seconds for trial in self.trials.values()) / cores
-        self._factor, self._cores = final_factor(split), min(cores, 2)
-        self._stopped = False
+    def is_over(self) -> bool:
+        trials = self._search.ordered()
+        if not (succeeded := [trial for trial in trials if trial.outcome.value is not None]):
+            return len(trials) > BASELINES and not self.seconds_left()
+        baselines = sum(self._fit_seconds(trial) for trial in succeeded if trial.job.number < BASELINES)
+        final = (2.5 * self._fit_seconds(self._search.best()) + baselines) / self._cores
+        return self.seconds_left() < final + REPORT_SECONDS
 
-    def seconds_to_search(self) -> float:
-        succeeded = [trial for trial in self.ordered() if trial.outcome.value is not None]
-        if not succeeded:
-            return math.inf
-        untuned = [trial for trial in succeeded if trial.job.number < 2]
-        seconds = self._final_seconds(self.best()) + sum(map(self._final_seconds, untuned)) * 0.45
-        return self.deadline - time.monotonic() - seconds / self._cores - REPORT_SECONDS
-
-    def _final_seconds(self, trial: Any) -> float:
+    def _fit_seconds(self, trial: Trial) -> float:
         """The drift model learns from a bounded number of runs, so more of them cost it little."""
-        factor = min(self._factor, 4 + self._factor / 6) if trial.job.config["model"] == "drift" else self._factor
-        return float(trial.outcome.train_seconds * factor)
-
-    def next_job(self) -> Job | None:
-        self._stopped = self._stopped or self.seconds_to_search() <= 0
-        return None if self._stopped else super().next_job()
+        growth = min(self._growth, 1.5 + self._growth / 3) if trial.job.config["model"] == "drift" else self._growth
+        return trial.outcome.train_seconds * growth

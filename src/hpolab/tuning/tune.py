@@ -25,11 +25,11 @@ from hpolab.study.journal import Journal
 from hpolab.study.pools import Processes
 from hpolab.study.trial import table
 from hpolab.tuning import assessment, candidates, problem, saved, splits
-from hpolab.tuning.clock import TimedSearch, final_factor
+from hpolab.tuning.clock import Clock
 from hpolab.tuning.problem import Problem, Source
 from hpolab.tuning.saved import SavedModel
 
-OPEN_BUDGET, PARALLEL_TRIALS, LONGEST_TRIAL = 5000, 4, 1800.0
+OPEN_BUDGET, PARALLEL_TRIALS = 5000, 4
 OPTIMIZER = "smac"
 
 
@@ -76,9 +76,8 @@ def _search(request: Request, task: Problem, split: splits.Split, say: Callable[
     )
     identity = plan.identity(space) | {"objective": fingerprint(objective)}
     journal = Journal(request.out / saved.JOURNALS / f"{fingerprint(identity)}.jsonl", identity)
-    # No trial may take so long that its own final fits would not fit in.
-    limit = min(max(seconds / (4 + final_factor(split)), 10), LONGEST_TRIAL)
-    search = TimedSearch(plan, space, journal, deadline=began + seconds, split=split, cores=cores)
+    search = Search(plan, space, journal)
+    clock = Clock(search, split, began, seconds, cores)
     best, said_at = math.inf, time.monotonic()
 
     def show(trial: Any, trained: bool) -> None:
@@ -86,14 +85,14 @@ def _search(request: Request, task: Problem, split: splits.Split, say: Callable[
         value = math.inf if trial.outcome.value is None else trial.outcome.value
         if value < best or time.monotonic() - said_at > 20:
             best, said_at = min(best, value), time.monotonic()
-            left = f", {duration(max(search.deadline - said_at, 0))} left" if request.minutes else f" of {plan.budget}"
+            left = f", {duration(clock.seconds_left())} left" if request.minutes else f" of {plan.budget}"
             say(f"Trial {len(search.trials)}{left}: the best RMSE in the search is {best:.4g}.")
 
-    with closing(search), closing(Processes(cores, limit)) as pool:
+    with closing(search), closing(Processes(cores, clock.trial_limit())) as pool:
         if search.trials:
             best = search.best().outcome.value or 0.0
             say(f"Going on from {len(search.trials):,} stored trials.")
-        loop.run(objective, [search], pool, {}, show)
+        loop.run(objective, [search], pool, {}, show, clock.is_over)
     return search
 
 
