@@ -3,6 +3,7 @@
 The objective is Hartmann's six-dimensional function, whose minimum is −3.32, and which costs nothing.
 """
 
+import logging
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -40,6 +41,7 @@ def plain_smac(space, seed):
     from smac import HyperparameterOptimizationFacade, Scenario
     from smac.runhistory.dataclasses import TrialValue
 
+    logging.getLogger("smac").setLevel(logging.ERROR)
     with TemporaryDirectory() as scratch:
         scenario = Scenario(
             space.configspace, output_directory=Path(scratch), deterministic=True, n_trials=BUDGET, seed=seed

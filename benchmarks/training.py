@@ -21,7 +21,7 @@ from hpolab.study.agendas import FixedList
 from hpolab.study.pools import Processes
 from hpolab.study.trial import Job
 
-TRIALS = {"mlp": 10, "mnist": 10, "forest": 24}
+TRIALS = {"mlp": 20, "mnist": 10, "forest": 16}
 SEED = 77
 """Draws the configurations. No experiment uses it."""
 

@@ -1,5 +1,6 @@
 import io
 import pickle
+import re
 import signal
 import time
 from dataclasses import replace
@@ -136,10 +137,13 @@ def test_the_clock_leaves_time_for_the_final_fits(task):
     assert is_over(500) and not is_over(5000)
 
 
-def test_thirty_runs_work_and_are_called_few(tmp_path, capsys):
+def test_thirty_runs_work_and_are_called_few(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(splits, "MAX_SEARCHED", 12)  # So that there is a playoff.
     readings, labels = furnace.write(tmp_path, 30)
     columns = ["--run", "batch", "--time", "logged", "--target", "hardness"]
     assert (
         main(["tune", str(readings), "--labels", str(labels), *columns, "--budget", "2", "--out", str(tmp_path)]) == 0
     )
-    assert "With only 10 held-out runs" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    errors = {float(error): name for name, error in re.findall(r"(drift model|block forest) ([\d.]+\d)", said)}
+    assert len(errors) == 2 and f"the choice is a {errors[min(errors)]}" in said and "only 10 held-out runs" in said

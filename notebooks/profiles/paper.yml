@@ -2,7 +2,7 @@
 records: true
 notebooks:
   01_phm_random_forest:
-    cpu_minutes: 90
+    cpu_minutes: 120
     parameters:
       budget: 200
       n_initial: 10
@@ -11,7 +11,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
   02_phm_mlp:
-    cpu_minutes: 270
+    cpu_minutes: 210
     parameters:
       budget: 200
       n_initial: 10
@@ -29,7 +29,7 @@ notebooks:
       n_initial: 6
       repeats: 20
   04_mlp_mnist:
-    cpu_minutes: 110
+    cpu_minutes: 90
     parameters:
       budget: 30
       n_initial: 8
@@ -39,7 +39,7 @@ notebooks:
       max_epochs: 200
       refit: true
   06_phm_record:
-    cpu_minutes: 25
+    cpu_minutes: 21
     parameters:
       budget: 48
       n_initial: 10

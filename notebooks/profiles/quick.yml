@@ -2,7 +2,7 @@
 stand_in: true
 notebooks:
   01_phm_random_forest:
-    cpu_minutes: 2.5
+    cpu_minutes: 2.3
     parameters:
       budget: 24
       n_initial: 4
@@ -11,7 +11,7 @@ notebooks:
       seeds: 3
       smac_facade: hyperparameter
   02_phm_mlp:
-    cpu_minutes: 5.5
+    cpu_minutes: 4
     parameters:
       budget: 18
       n_initial: 4
@@ -38,6 +38,20 @@ notebooks:
       scoring_images: 2000
       max_epochs: 20
       refit: false
+  06_phm_record:
+    cpu_minutes: 2
+    parameters:
+      budget: 16
+      n_initial: 4
+      training_share: 0.2
+      folds: 2
+      # The winners of the paper profile's searches.
+      design:
+        {moments: true, levels: false, totals: true, timing: false, ramps: false, extremes: true, preston: true, wear: true,
+         tags: true, radial: false, relevance: true, sharing: true, heavy_tails: true, scaling: both, time_scales: 4}
+      streaming_design:
+        {moments: false, levels: false, totals: true, timing: true, ramps: true, extremes: false, preston: false, wear: true,
+         tags: false, radial: false, relevance: true, sharing: false, heavy_tails: true, scaling: clipped, time_scales: 2}
   07_your_data:
     cpu_minutes: 0.7
     parameters:

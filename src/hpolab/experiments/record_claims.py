@@ -16,10 +16,10 @@ from hpolab.experiments.record import DELAYS, HELD_OUT
 HEADING = "Beyond the papers"
 REPOSITORY = "the repository qewr1234/PHM-2018"
 REFERENCES = {
-    "cheung": ("Cheung et al.", cheung.FORESTS.score("gp", "test_mse"), None),
-    "di": ("Di, Jia and Lee 2017, best of the challenge", 7.07, None),
+    "cheung": ("Cheung et al.'s best forest", cheung.FORESTS.score("gp", "test_mse"), None),
+    "di": ("Di, Jia and Lee 2017, the challenge's best", 7.07, None),
     "liu": ("Liu et al. 2022, a fusion network", 6.36, None),
-    "repository": (f"The better of two fold seeds in {REPOSITORY}", 6.196, 5.978),
+    "repository": ("qewr1234/PHM-2018, the better of its two fold seeds", 6.196, 5.978),
 }
 """Test and validation MSE. All but Cheung et al.'s are second-hand."""
 STREAMING = {"no_delay": ("no delay", 9.26), "one_hour": ("a delay of one hour", 12.90)}
@@ -96,16 +96,16 @@ def claims(final: Scores, forest: pd.DataFrame, streamed: Scores) -> Iterator[Cl
         paper="",
     )
     for id, (source, test, _) in REFERENCES.items():
-        basis = "Test MSE, by a bootstrap over the test runs. Without their predictions it cannot be paired"
+        basis = "Their figure is second-hand. " * (id != "cheung") + "Our test MSE, by a bootstrap over the test runs"
         yield verdicts.comparison(
-            f"record.beats_{id}", f"It beats: {source}", mse(final["test_errors"]), basis, below=test, paper=f"{test:g}"
+            f"record.beats_{id}", f"It beats {source}", mse(final["test_errors"]), basis, below=test, paper=f"{test:g}"
         )
     for delay, (title, reference) in STREAMING.items():
         yield verdicts.comparison(
             f"record.streaming_{delay}",
             f"Streaming with {title}, it beats {REPOSITORY}",
             streamed_mse(streamed, delay),
-            "MSE of the later runs, by a bootstrap over days",
+            "Their figure is second-hand. Our MSE of the later runs, by a bootstrap over days",
             below=reference,
             paper=f"{reference:g}",
         )

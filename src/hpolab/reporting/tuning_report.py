@@ -58,7 +58,7 @@ class Results:
             verb = "It beats" if gain.low > 0 else "It is worse than" if gain.high < 0 else "It cannot be told from"
             groups.setdefault(verb, []).append(f"{name[0].lower()}{name[1:]} ({_rmse(self._errors[name]):.4g})")
         sentences = [
-            f"The best of {len(self.trials):,} trials is a {candidates.NAMES[self.config['model']]}. On "
+            f"From {len(self.trials):,} trials, the choice is a {candidates.NAMES[self.config['model']]}. On "
             f"{splits.DESCRIPTIONS[self.split.kind]}, {count:,} that the search never saw, it predicts "
             f"{self.problem.target} with an RMSE of {_rmse(errors):.4g} and an MAE of {np.abs(errors).mean():.4g}.",
             " ".join(f"{verb}: {'; '.join(names)}." for verb, names in groups.items()),

@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any, NamedTuple
 
 import loky
+from loky.backend.context import LokyContext
 
 from hpolab.errors import SearchError
 from hpolab.study.outcome import Objective, Outcome, evaluate
@@ -65,8 +66,9 @@ class Worker:
             if self._closed:
                 raise CancelledError
             if self._executor is None:
+                # By name, the context would be that of joblib's copy of loky, and each child would import joblib.
                 self._executor = loky.ProcessPoolExecutor(
-                    1, initializer=_start, initargs=(os.getpid(),), env=ENVIRONMENT
+                    1, context=LokyContext(), initializer=_start, initargs=(os.getpid(),), env=ENVIRONMENT
                 )
             return self._executor.submit(*call)
 

@@ -12,7 +12,7 @@ from hpolab.optimizers.space import Config
 from hpolab.tuning.candidates import build
 from hpolab.tuning.predictors import Predictor, freeze
 from hpolab.tuning.problem import Problem
-from hpolab.tuning.splits import Index, Split
+from hpolab.tuning.splits import Folds, Split
 
 COVERAGE = 0.9
 SHUFFLED_RUNS, BATCH_CELLS = 3000, 4e7
@@ -28,7 +28,7 @@ class Validation:
 
     runs: Runs
     labels: Array
-    folds: list[tuple[Index, Index]]
+    folds: Folds
 
     @classmethod
     def of(cls, problem: Problem, split: Split) -> Self:
@@ -41,6 +41,11 @@ class Validation:
             for fitted, scored in self.folds
         ]
         return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+
+
+def playoff(config: Config, seed: int, problem: Problem, split: Split) -> float:
+    """The search's score, on all development runs."""
+    return Validation(problem.runs[split.development], problem.labels[split.development], split.playoff)(config, seed)
 
 
 def assess(config: Config, seed: int, problem: Problem, split: Split, importance: bool = False) -> dict[str, Any]:

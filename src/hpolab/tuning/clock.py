@@ -17,6 +17,7 @@ class Clock:
     def __init__(self, search: Search, split: Split, began: float, seconds: float, cores: int) -> None:
         self._search, self._seconds, self._cores = search, seconds, min(cores, 2)
         self._deadline = began + seconds - sum(trial.outcome.train_seconds for trial in search.ordered()) / cores
+        self._playoff = bool(split.playoff)
         self._growth = len(split.development) / sum(len(fitted) for fitted, _ in split.folds)
         """The runs of a final fit over those of a trial."""
 
@@ -32,8 +33,18 @@ class Clock:
         if not (succeeded := [trial for trial in trials if trial.outcome.value is not None]):
             return len(trials) > BASELINES and not self.seconds_left()
         baselines = sum(self._fit_seconds(trial) for trial in succeeded if trial.job.number < BASELINES)
-        final = (2.5 * self._fit_seconds(self._search.best()) + baselines) / self._cores
-        return self.seconds_left() < final + REPORT_SECONDS
+        fits = [self._fit_seconds(trial) for trial in self.finalists()]
+        final = 2.5 * max(fits) + baselines + sum(fits) * (len(fits) > 1)
+        return self.seconds_left() < final / self._cores + REPORT_SECONDS
+
+    def finalists(self) -> list[Trial]:
+        """The best trial; for a playoff, also each other model's best that there is time to fit to all runs."""
+        succeeded = [trial for trial in self._search.ordered() if trial.outcome.value is not None]
+        best = {self._search.best().job.config["model"]: self._search.best()}
+        for trial in sorted(succeeded, key=lambda trial: trial.outcome.value or 0.0) if self._playoff else ():
+            if self._fit_seconds(trial) < self._seconds / 12:
+                best.setdefault(trial.job.config["model"], trial)
+        return list(best.values())
 
     def _fit_seconds(self, trial: Trial) -> float:
         """The drift model learns from a bounded number of runs, so more of them cost it little."""

@@ -11,6 +11,7 @@ from hpolab.tuning.problem import Problem
 
 Kind = Literal["latest", "random", "machine"]
 Index = NDArray[np.int64]
+Folds = list[tuple[Index, Index]]
 HELD_OUT_SHARE, MIN_HELD_OUT, MAX_SEARCHED, ENOUGH_SCORED = 0.2, 10, 2000, 150
 DESCRIPTIONS = {"latest": "the latest runs", "random": "runs drawn at random", "machine": "the runs of other machines"}
 
@@ -21,8 +22,10 @@ class Split(NamedTuple):
     held_out: Index
     searched: Index
     """The development runs that the search uses: the latest of them, if there are very many."""
-    folds: list[tuple[Index, Index]]
+    folds: Folds
     """Places in ``searched``, to fit to and to score on. They are split as the held-out runs are."""
+    playoff: Folds
+    """The same in ``development``, if the search sees only a part of it: more runs may favour another model."""
 
 
 def split(problem: Problem, kind: Kind, seed: int = 0) -> Split:
@@ -45,15 +48,21 @@ def split(problem: Problem, kind: Kind, seed: int = 0) -> Split:
         held = min(possible, key=lambda own: abs(own.sum() - size))
     development = np.flatnonzero(~held)
     searched = development[-MAX_SEARCHED:]
-    groups = machines[searched] if kind == "machine" and machines is not None else None
+    playoff = _folds(problem, development, kind, seed) if len(development) > 1.5 * MAX_SEARCHED else []
+    return Split(kind, development, np.flatnonzero(held), searched, _folds(problem, searched, kind, seed), playoff)
+
+
+def _folds(problem: Problem, runs: Index, kind: Kind, seed: int) -> Folds:
+    """As many as it takes to score enough runs."""
+    groups = problem.machines[runs] if kind == "machine" and problem.machines is not None else None
     if groups is not None and len(np.unique(groups)) > 1:
-        folds = GroupKFold(min(len(np.unique(groups)), 4)).split(searched, groups=groups)
-    elif kind == "latest" and len(searched) >= 60:
-        folds = list(TimeSeriesSplit(3, test_size=len(searched) // 6).split(searched))[::-1]
+        folds = GroupKFold(min(len(np.unique(groups)), 4)).split(runs, groups=groups)
+    elif kind == "latest" and len(runs) >= 60:
+        folds = list(TimeSeriesSplit(3, test_size=len(runs) // 6).split(runs))[::-1]
     else:
-        folds = KFold(4, shuffle=True, random_state=seed).split(searched)
-    enough: list[tuple[Index, Index]] = []
+        folds = KFold(4, shuffle=True, random_state=seed).split(runs)
+    enough: Folds = []
     for fold in folds:
         if sum(len(scored) for _, scored in enough) < ENOUGH_SCORED:
             enough.append(fold)
-    return Split(kind, development, np.flatnonzero(held), searched, enough)
+    return enough

@@ -3,11 +3,10 @@
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import loky
 from filelock import FileLock, Timeout
@@ -18,12 +17,13 @@ from hpolab.errors import InputError
 from hpolab.fingerprint import fingerprint
 from hpolab.lab.lab import MAX_DEFAULT_WORKERS
 from hpolab.lab.progress import duration
-from hpolab.optimizers.space import Space
+from hpolab.optimizers.space import Config, Space
+from hpolab.reporting import tuning_report
 from hpolab.study import loop
 from hpolab.study.agendas import Plan, Search
 from hpolab.study.journal import Journal
 from hpolab.study.pools import Processes
-from hpolab.study.trial import table
+from hpolab.study.trial import Trial, table
 from hpolab.tuning import assessment, candidates, problem, saved, splits
 from hpolab.tuning.clock import Clock
 from hpolab.tuning.problem import Problem, Source
@@ -31,6 +31,7 @@ from hpolab.tuning.saved import SavedModel
 
 OPEN_BUDGET, PARALLEL_TRIALS = 5000, 4
 OPTIMIZER = "smac"
+Say = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Request:
     overwrite: bool = False
 
 
-def tune(request: Request, say: Callable[[str], None], began: float) -> None:
+def tune(request: Request, say: Say, began: float) -> None:
     """``began`` is when the command did, by ``time.monotonic``."""
     saved.check_free(request.out, request.overwrite)
     task = problem.read(request.source)
@@ -56,16 +57,21 @@ def tune(request: Request, say: Callable[[str], None], began: float) -> None:
     try:
         with FileLock(request.out / saved.JOURNALS / "tune.lock", blocking=False):
             saved.check_free(request.out, request.overwrite)
-            _finish(request, task, split, _search(request, task, split, say, began), say)
+            trials, finalists = _search(request, task, split, say, began)
+            with threadpool_limits(1), ThreadPoolExecutor(loky.cpu_count()) as threads:  # They share the readings.
+                config = _play_off(finalists, request.seed, task, split, threads, say)
+                _finish(request, task, split, trials, config, threads, say)
     except Timeout:
         raise InputError(f"Another run is tuning into {request.out}.") from None
 
 
-def _search(request: Request, task: Problem, split: splits.Split, say: Callable[[str], None], began: float) -> Search:
+def _search(
+    request: Request, task: Problem, split: splits.Split, say: Say, began: float
+) -> tuple[list[Trial], list[Config]]:
     objective, space = assessment.Validation.of(task, split), Space(candidates.space_for(task.runs))
     first, cores = list(candidates.starts(task.runs).values()), min(loky.cpu_count(), MAX_DEFAULT_WORKERS)
     seconds = 60 * request.minutes if request.minutes else math.inf
-    window = 2 * cores if request.minutes else PARALLEL_TRIALS
+    window = 4 * cores if request.minutes else PARALLEL_TRIALS
     plan = Plan(
         OPTIMIZER,
         OPEN_BUDGET if request.budget is None else request.budget,
@@ -80,7 +86,7 @@ def _search(request: Request, task: Problem, split: splits.Split, say: Callable[
     clock = Clock(search, split, began, seconds, cores)
     best, said_at = math.inf, time.monotonic()
 
-    def show(trial: Any, trained: bool) -> None:
+    def show(trial: Trial, trained: bool) -> None:
         nonlocal best, said_at
         value = math.inf if trial.outcome.value is None else trial.outcome.value
         if value < best or time.monotonic() - said_at > 20:
@@ -93,22 +99,39 @@ def _search(request: Request, task: Problem, split: splits.Split, say: Callable[
             best = search.best().outcome.value or 0.0
             say(f"Going on from {len(search.trials):,} stored trials.")
         loop.run(objective, [search], pool, {}, show, clock.is_over)
-    return search
+    return search.ordered(), [trial.job.config for trial in clock.finalists()]
 
 
-def _finish(request: Request, task: Problem, split: splits.Split, search: Search, say: Callable[[str], None]) -> None:
-    config, seed, untuned = search.best().job.config, request.seed, candidates.starts(task.runs)
+def _play_off(
+    finalists: list[Config], seed: int, task: Problem, split: splits.Split, threads: Executor, say: Say
+) -> Config:
+    if len(finalists) == 1:
+        return finalists[0]
+    errors = list(threads.map(lambda config: assessment.playoff(config, seed, task, split), finalists))
+    found = [f"{candidates.NAMES[own['model']]} {error:.4g}" for own, error in zip(finalists, errors, strict=True)]
+    task.notes.append(
+        f"Each model's best was scored again, on all runs that are not held out. RMSE: {', '.join(found)}."
+    )
+    say(task.notes[-1])
+    return finalists[errors.index(min(errors))]
+
+
+def _finish(
+    request: Request,
+    task: Problem,
+    split: splits.Split,
+    trials: list[Trial],
+    config: Config,
+    threads: Executor,
+    say: Say,
+) -> None:
+    seed, untuned = request.seed, candidates.starts(task.runs)
     say(f"Scoring the best {candidates.NAMES[config['model']]} on the held-out runs, and refitting it to all runs.")
-    with threadpool_limits(1), ThreadPoolExecutor(loky.cpu_count()) as threads:  # Threads share the readings.
-        tuned = threads.submit(assessment.assess, config, seed, task, split, importance=True)
-        refitted = threads.submit(assessment.fit, config, seed, task.runs, task.labels)
-        others = {
-            name: threads.submit(assessment.assess, untuned[name], seed, task, split) for name in ("drift", "forest")
-        }
-        from hpolab.reporting import tuning_report
-
+    tuned = threads.submit(assessment.assess, config, seed, task, split, importance=True)
+    refitted = threads.submit(assessment.fit, config, seed, task.runs, task.labels)
+    others = {name: threads.submit(assessment.assess, untuned[name], seed, task, split) for name in ("drift", "forest")}
     scores = {name: future.result() for name, future in {"tuned": tuned, **others}.items()}
-    results = tuning_report.Results(task, split, table(search.ordered()).reset_index(), config, scores)
+    results = tuning_report.Results(task, split, table(trials).reset_index(), config, scores)
     page = tuning_report.page(results)
     with paths.replacing(request.out / saved.REPORT) as scratch:
         scratch.write_text(page, encoding="utf-8")
