@@ -1,6 +1,7 @@
 import functools
 import http.server
 import os
+import signal
 import threading
 
 os.environ.update(HPOLAB_OFFLINE="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -8,6 +9,8 @@ os.environ.update(HPOLAB_OFFLINE="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS=
 import pytest
 
 from hpolab.datasets import phm, polisher
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores Ctrl-C, and so would its children.
 
 
 @pytest.fixture(autouse=True)

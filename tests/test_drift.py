@@ -29,7 +29,7 @@ def test_the_process_predicts_as_scikit_learns():
     terms = [Term("", shape, [0], 2 * one, 0.6 * one, 0.8 * one) for shape in ("radial", "exponential", "linear")]
     points = Points(x, np.zeros(40, int))
     mean, variance = Process(terms, 0.5 * one).predict(points.take(slice(30)), y, 0 * y, points.take(slice(30, 40)))
-    kernel = RBF(2) + Matern(2, nu=0.5) + 0.25 * DotProduct(0) + WhiteKernel(0.25 + NOISE_FLOOR)
+    kernel = RBF(2) + Matern(2, nu=0.5) + 0.25 * DotProduct(1e-9) + WhiteKernel(0.25 + NOISE_FLOOR)
     expected = GaussianProcessRegressor(kernel, optimizer=None).fit(x[:30], y).predict(x[30:], return_std=True)
     np.testing.assert_allclose([mean, np.sqrt(variance)], expected, atol=1e-7)
 
