@@ -91,3 +91,18 @@ def test_a_parallel_search_does_not_depend_on_which_trial_ends_first(optimizer):
         return untimed(search(objective, mixed_space(), optimizer, 14, workers=3).trials)
 
     assert run(1) == run(-1)
+
+
+def test_a_leaking_worker_is_replaced_but_not_one_that_holds_much_data():
+    class Large:
+        def __reduce__(self):
+            return eval, ("[b'x' * 1_100_000_000, __import__('time').sleep(1)]",)
+
+    held = Large()
+
+    def objective(config):
+        held.append(b"x" * 150_000_000)
+        return {"value": len(held), "process": os.getpid()}
+
+    trials = search(objective, line(), "random", 5, time_limit=600).trials
+    assert trials["value"].tolist() == [3, 4, 5, 6, 3] and trials["process"].nunique() == 2

@@ -1,5 +1,6 @@
 """Execute one notebook with papermill, on this very Python."""
 
+import logging
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,8 @@ from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 
 from hpolab.errors import HpolabError
+
+logging.getLogger("papermill").setLevel(logging.CRITICAL)  # A failure is told once, by the error below.
 
 
 def execute(source: Path, parameters: dict[str, Any], environment: dict[str, str], kept: Path) -> Any:

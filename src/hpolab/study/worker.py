@@ -1,5 +1,6 @@
 """A child process that trains one trial at a time, and can be killed without harm to the study."""
 
+import math
 import os
 import pickle
 import signal
@@ -9,6 +10,7 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any, NamedTuple
 
 import loky
+import psutil
 from loky.backend.context import LokyContext
 
 from hpolab.errors import SearchError
@@ -24,7 +26,8 @@ ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "2",
 }
 ATTEMPTS = 3
-MAX_GROWTH_BYTES = 10**9
+MAX_GROWTH_BYTES = 400_000_000
+"""A process that has grown by more since its first trial is replaced. JAX, for one, keeps all that it compiles."""
 
 
 class Parcel(NamedTuple):
@@ -39,6 +42,7 @@ class Parcel(NamedTuple):
 class Worker:
     def __init__(self) -> None:
         self._executor: Any = None
+        self._holds, self._first_size = "", 0
         self._closed = False
         self._lock = threading.RLock()
 
@@ -47,12 +51,15 @@ class Worker:
         start = time.perf_counter()
         for _ in range(ATTEMPTS):
             try:
-                if not self._submit(_holds, parcel.name).result():
-                    self._submit(_unpack, parcel.name, parcel.pickled).result()
-                trial = self._submit(_evaluate, parcel.name, config, seed, parcel.cpu_time)
-                outcome: Outcome | None = trial.result(parcel.time_limit)
-                if outcome:
-                    return outcome
+                if self._holds != parcel.name:
+                    self._submit(_unpack, parcel.pickled).result()
+                    self._holds, self._first_size = parcel.name, 0
+                outcome: Outcome
+                outcome, size = self._submit(_evaluate, config, seed, parcel.cpu_time).result(parcel.time_limit)
+                self._first_size = self._first_size or size
+                if size - self._first_size > MAX_GROWTH_BYTES:
+                    self._kill()
+                return outcome
             except TimeoutError:
                 self._kill()
                 assert parcel.time_limit is not None
@@ -76,7 +83,7 @@ class Worker:
         with self._lock:
             if self._executor is not None:
                 self._executor.shutdown(kill_workers=True)
-            self._executor = None
+            self._executor, self._holds = None, ""
 
     def close(self) -> None:
         with self._lock:
@@ -84,18 +91,16 @@ class Worker:
             self._kill()
 
 
-_objectives: dict[str, Objective] = {}
+_objectives: list[Objective] = []
 
 
 def _start(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle; it is no failed trial.
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = MAX_GROWTH_BYTES  # Past this, loky starts a fresh process.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = math.inf  # loky would take large data for a leak.
 
     def follow_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
-        import psutil
-
         for child in psutil.Process().children(recursive=True):
             child.kill()
         os._exit(1)
@@ -103,17 +108,13 @@ def _start(parent: int) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _holds(name: str) -> bool:
-    return name in _objectives
-
-
-def _unpack(name: str, pickled: bytes) -> None:
+def _unpack(pickled: bytes) -> None:
     _objectives.clear()
     try:
-        _objectives[name] = pickle.loads(pickled)
+        _objectives.append(pickle.loads(pickled))
     except Exception as error:
         raise SearchError(f"A worker cannot load the objective: {type(error).__name__}: {error}") from error
 
 
-def _evaluate(name: str, config: dict[str, Any], seed: int, cpu_time: bool) -> Outcome | None:
-    return evaluate(_objectives[name], config, seed, cpu_time) if name in _objectives else None
+def _evaluate(config: dict[str, Any], seed: int, cpu_time: bool) -> tuple[Outcome, int]:
+    return evaluate(_objectives[0], config, seed, cpu_time), psutil.Process().memory_info().rss
