@@ -6,7 +6,7 @@ import pickle
 import signal
 import threading
 import time
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError, Future
 from typing import Any, NamedTuple
 
 import loky
@@ -54,8 +54,8 @@ class Worker:
                 if self._holds != parcel.name:
                     self._submit(_unpack, parcel.pickled).result()
                     self._holds, self._first_size = parcel.name, 0
-                outcome: Outcome
-                outcome, size = self._submit(_evaluate, config, seed, parcel.cpu_time).result(parcel.time_limit)
+                trial: Future[tuple[Outcome, int]] = self._submit(_evaluate, config, seed, parcel.cpu_time)
+                outcome, size = trial.result(parcel.time_limit)
                 self._first_size = self._first_size or size
                 if size - self._first_size > MAX_GROWTH_BYTES:
                     self._kill()
