@@ -63,6 +63,7 @@ SAVED_AS = {
     "month names": csv(date_format="%d %b %Y %H:%M"),
     "thousands": csv(spelt("element_hours", "{:,.1f}".format)),
     "accounting": csv(spelt("oxygen", lambda x: f"({-x})" if x < 0 else x), na_rep="N/A"),
+    "typographic minus": csv(spelt("oxygen", lambda x: str(x).replace("-", "−")).rename(columns={"voltage": "°V"})),
     "units": csv(spelt("temperature", "{} °C".format)),
     "words in any case": csv(
         READINGS.assign(step=READINGS["step"].where(READINGS.index % 2 > 0, READINGS["step"].str.upper()))

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import clevercsv
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+from bs4 import UnicodeDammit
 
 from hpolab.errors import InputError, unknown
 
@@ -85,10 +85,10 @@ def _parquet(path: Path, required: Sequence[str], room: int) -> Any:
 
 def _text(path: Path, required: Sequence[str], room: int) -> Any:
     content = path.read_bytes()
-    decoded = charset_normalizer.from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if decoded is None or content.startswith(ARCHIVES):
         raise InputError(f"{path} is not a text file. Save it as CSV, TSV or Parquet.")
-    whole = str(decoded).lstrip("\ufeff").replace("\0", "")  # A logger that crashes leaves zeros behind.
+    whole = decoded.replace("\0", "")  # A logger that crashes leaves zeros behind.
     del decoded, content
     head, content = whole[:1_000_000], whole.encode()
     del whole
