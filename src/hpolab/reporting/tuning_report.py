@@ -15,13 +15,10 @@ from hpolab.optimizers.space import Config
 from hpolab.reporting import drift_figures, html
 from hpolab.reporting.style import NEUTRAL, SPARE_COLOURS, as_png, literal, panels, value_axis
 from hpolab.tuning import assessment, candidates, splits
+from hpolab.tuning.assessment import rmse
 from hpolab.tuning.problem import Problem
 
 TUNED, SHOWN_CHANNELS, FEW_RUNS = "The tuned model", 20, 30
-
-
-def _rmse(errors: Any, axis: int = -1) -> Any:
-    return np.sqrt(np.mean(np.square(errors), axis=axis))
 
 
 @dataclass
@@ -46,7 +43,7 @@ class Results:
             for name in [TUNED, *sorted(predictions.keys() - {TUNED})]
         }
         self._gains = {
-            name: statistics.paired(lambda a, b, axis: _rmse(a, axis) - _rmse(b, axis), errors, self._errors[TUNED])
+            name: statistics.paired(lambda a, b, axis: rmse(a, axis) - rmse(b, axis), errors, self._errors[TUNED])
             for name, errors in self._errors.items()
             if name != TUNED
         }
@@ -56,11 +53,11 @@ class Results:
         groups: dict[str, list[str]] = {}
         for name, gain in self._gains.items():
             verb = "It beats" if gain.low > 0 else "It is worse than" if gain.high < 0 else "It cannot be told from"
-            groups.setdefault(verb, []).append(f"{name[0].lower()}{name[1:]} ({_rmse(self._errors[name]):.4g})")
+            groups.setdefault(verb, []).append(f"{name[0].lower()}{name[1:]} ({rmse(self._errors[name]):.4g})")
         sentences = [
             f"From {len(self.trials):,} trials, the choice is a {candidates.NAMES[self.config['model']]}. On "
             f"{splits.DESCRIPTIONS[self.split.kind]}, {count:,} that the search never saw, it predicts "
-            f"{self.problem.target} with an RMSE of {_rmse(errors):.4g} and an MAE of {np.abs(errors).mean():.4g}.",
+            f"{self.problem.target} with an RMSE of {rmse(errors):.4g} and an MAE of {np.abs(errors).mean():.4g}.",
             " ".join(f"{verb}: {'; '.join(names)}." for verb, names in groups.items()),
         ]
         if not self._gains["Predict the mean"].low > 0:
@@ -74,7 +71,7 @@ class Results:
     def tables(self) -> Iterator[tuple[str, pd.DataFrame, str]]:
         rows = {
             name: {
-                "RMSE (95%)": f"{statistics.paired(_rmse, errors):.4g}",
+                "RMSE (95%)": f"{statistics.paired(rmse, errors):.4g}",
                 "MAE": f"{np.abs(errors).mean():.4g}",
                 "RMSE less the tuned model's (95%)": f"{self._gains[name]:+.3g}" if name in self._gains else "",
             }

@@ -18,6 +18,10 @@ COVERAGE = 0.9
 SHUFFLED_RUNS, BATCH_CELLS = 3000, 4e7
 
 
+def rmse(errors: Any, axis: int = -1) -> Any:
+    return np.sqrt(np.mean(np.square(errors), axis=axis))
+
+
 def fit(config: Config, seed: int, runs: Runs, labels: Array) -> Predictor:
     return freeze(build(config, seed).fit(runs, labels))
 
@@ -40,7 +44,7 @@ class Validation:
             - self.labels[scored]
             for fitted, scored in self.folds
         ]
-        return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+        return float(rmse(np.concatenate(errors)))
 
 
 def playoff(config: Config, seed: int, problem: Problem, split: Split) -> float:
@@ -53,7 +57,7 @@ def assess(config: Config, seed: int, problem: Problem, split: Split, importance
     predictor = fit(config, seed, problem.runs[split.development], problem.labels[split.development])
     runs, labels = problem.runs[split.held_out], problem.labels[split.held_out]
     predictions, scales = predictor.predict(runs)
-    scores = {"value": np.sqrt(np.mean((predictions - labels) ** 2)), "predictions": predictions, "scales": scales}
+    scores = {"value": rmse(predictions - labels), "predictions": predictions, "scales": scales}
     return scores | ({"importance": _importance(predictor, runs, labels, predictions)} if importance else {})
 
 
@@ -74,7 +78,7 @@ def _importance(predictor: Predictor, runs: Runs, labels: Array, predictions: Ar
         predictor.predict(batch)[0] for batch in _shuffled(runs[chosen].packed(), runs[rng.permutation(chosen)])
     ]
     errors = np.concatenate(shuffled).reshape(-1, count) - labels[chosen]
-    return np.asarray(np.sqrt(np.mean(errors**2, axis=1)) - np.sqrt(np.mean((predictions - labels)[chosen] ** 2)))
+    return np.asarray(rmse(errors) - rmse((predictions - labels)[chosen]))
 
 
 def _shuffled(runs: Runs, donors: Runs) -> Iterator[Runs]:

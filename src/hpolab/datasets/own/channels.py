@@ -48,8 +48,9 @@ def encode(readings: Readings, channels: Sequence[Channel]) -> tuple[Runs, list[
     columns = {plain(name): column for name, column in columns_of(readings).items()}
     if missing := [channel.name for channel in channels if plain(channel.name) not in columns]:
         raise InputError(f"The readings lack the channel{'s' * (len(missing) > 1)} {', '.join(map(repr, missing))}.")
-    if (count := len(readings.keys.drop_duplicates())) > MAX_RUNS:
-        raise InputError(f"The readings have {count:,} runs, which is past the limit of {MAX_RUNS:,}.")
+    distinct = readings.keys.drop_duplicates()
+    if len(distinct) > MAX_RUNS:
+        raise InputError(f"The readings have {len(distinct):,} runs, which is past the limit of {MAX_RUNS:,}.")
     notes: list[str] = []
     table = pd.DataFrame({own.name: _numbers(own, columns[plain(own.name)], notes) for own in channels}, copy=False)
     runs = Runs.from_table(readings.keys, readings.times, table)
@@ -62,7 +63,7 @@ def encode(readings: Readings, channels: Sequence[Channel]) -> tuple[Runs, list[
     if np.ptp(runs.start_times) > np.median(runs.end_times - runs.start_times) or len(runs) == 1:
         return runs[np.argsort(runs.start_times, kind="stable")], notes
     notes.append(f"{readings.layout.time} starts afresh in each run, so the runs keep the order of the files.")
-    first_seen = pd.MultiIndex.from_frame(readings.keys.drop_duplicates())
+    first_seen = pd.MultiIndex.from_frame(distinct)
     return runs[pd.MultiIndex.from_frame(runs.keys).get_indexer(first_seen)], notes
 
 
