@@ -96,7 +96,7 @@ def test_conditions_are_honoured_or_refused_up_front(optimizer):
     try:
         search(lambda config: seen.append(config) or config.get("momentum", 0.5), space, optimizer, budget=9)
     except InputError as error:
-        assert "conditions" in str(error) and not seen and optimizer not in ("random", "smac")
+        assert "conditions" in str(error) and not seen and optimizer not in ("random", "smac", "frugal")
     else:
         assert len(seen) == 9 and all(("momentum" in config) == (config["solver"] == "sgd") for config in seen)
 

@@ -23,6 +23,8 @@ BACKENDS = {
     "gp-pi": "gpyopt.GaussianProcess",
     "smac": "smac3.Smac",
     "mars": "pysot.Mars",
+    "tpe": "tpe.Tpe",
+    "frugal": "frugal.Frugal",
 }
 MAX_REPEATS = 10
 
@@ -53,6 +55,7 @@ class Optimizer:
     """``ask`` for a configuration, train it, ``tell`` the value. The same calls give the same answers.
 
     All optimizers with one seed share their initial design, which is the start of that seed's random search.
+    A backend with a start of its own takes that, unless ``n_initial`` is given.
     """
 
     def __init__(
@@ -68,11 +71,14 @@ class Optimizer:
             raise unknown("optimizer", name, BACKENDS)
         backend, self._threads = _load(name)
         if not (space.is_box or backend.supports_rules):
-            raise InputError(f"{name} cannot search a space with conditions or forbidden clauses; smac can.")
+            raise InputError(f"{name} cannot search a space with conditions or forbidden clauses; smac and frugal can.")
         checked = backend.options_type.check(options or {}, f"{name} option")
         self._space, self._seed, self._initial = space, seed, initial
         self._n_initial = checked.n_initial or min(2 * (len(space.dimensions) + 1), max(2, budget // 3))
         self._backend = backend(space, name, budget, seed, checked)
+        with _own_generators(seed):
+            if checked.n_initial is None and (start := self._backend.own_start()):
+                self._initial, self._n_initial = [*initial, *start[len(initial) :]], len(start)
         self._pending: dict[str, Config] = {}
         self._values: dict[str, float] = {}
         self._unseen: list[tuple[Config, float | None]] = []
@@ -97,8 +103,9 @@ class Optimizer:
         del self._pending[key(asked)]
         self._take(config)
 
-    def tell(self, config: Config, value: float | None) -> None:
+    def tell(self, config: Config, value: float | None, seconds: float = 0.0) -> None:
         """``None`` is a failure. The model sees it as the worst value so far."""
+        self._backend.spent(config, seconds)
         self._pending.pop(key(config), None)
         self._taken.add(key(config))
         self._unseen.append((config, value))

@@ -38,6 +38,10 @@ class Backend(ABC):
     def __init__(self, space: Space, name: str, budget: int, seed: int, options: Any) -> None:
         self.space, self.name, self.budget, self.seed, self.options = space, name, budget, seed, options
 
+    def own_start(self) -> list[Config]:
+        """Configurations to begin with, in place of the shared initial design."""
+        return []
+
     @abstractmethod
     def observe(self, config: Config, value: float) -> None:
         """Learn a result, which may be of a configuration that this backend never suggested."""
@@ -45,6 +49,9 @@ class Backend(ABC):
     @abstractmethod
     def suggest(self, pending: list[Config]) -> Suggestion | None:
         """The next configuration, while ``pending`` are in training; ``None`` asks for a random one."""
+
+    def spent(self, config: Config, seconds: float) -> None:  # noqa: B027
+        """What a trial cost. It is told before that trial's value."""
 
     def repeated(self, config: Config, value: float) -> None:  # noqa: B027
         """The last suggestion was a repeat and will not be trained; ``value`` can stand for its result."""

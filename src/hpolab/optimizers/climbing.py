@@ -10,24 +10,34 @@ from hpolab.optimizers.space import Space, Vector
 RANDOM_POINTS, PARENTS, CHILDREN = 500, 5, 40
 STEPS = (0.2, 0.1, 0.05, 0.01, 0.002)
 """One round of mutation each, as a share of a dimension's range."""
+INACTIVE = -1.0
+"""Stands for NaN, which equals nothing."""
 
 
 def climb(space: Space, score: Callable[[Vector], Vector], starts: Vector, taken: Vector) -> Vector | None:
-    """The lowest-scoring vector found, from random points and from near ``starts``, that is not ``taken``."""
+    """The lowest-scoring vector found, from random points and from near ``starts``, that is not ``taken``.
+
+    An inactive hyper-parameter is NaN in all that is given, scored and returned.
+    """
+    starts, taken = (np.nan_to_num(vectors, nan=INACTIVE) for vectors in (starts, taken))
     points = np.vstack([_uniform(space, RANDOM_POINTS), _mutate(space, starts, STEPS[0])])
     best, best_scores = points[:0], np.empty(0)
     for step in (*STEPS, None):
-        points = np.unique(points, axis=0)
+        points = np.unique(np.nan_to_num(space.obeying_rules(points), nan=INACTIVE), axis=0)
         points = points[cdist(points, np.vstack([taken, best]), "sqeuclidean").min(axis=1) > 1e-12]
         if len(points):
-            pool, scores = np.vstack([best, points]), np.concatenate([best_scores, score(points)])
+            pool, scores = np.vstack([best, points]), np.concatenate([best_scores, score(_with_gaps(points))])
             order = np.lexsort((np.random.random(len(scores)), scores))[:PARENTS]
             best, best_scores = pool[order], scores[order]
         if not len(best):
             return None
         if step:
             points = _mutate(space, best, step)
-    return np.asarray(best[0])
+    return _with_gaps(best[0])
+
+
+def _with_gaps(vectors: Vector) -> Vector:
+    return np.where(vectors == INACTIVE, np.nan, vectors)
 
 
 def _uniform(space: Space, count: int) -> Vector:
@@ -40,6 +50,8 @@ def _uniform(space: Space, count: int) -> Vector:
 def _mutate(space: Space, parents: Vector, step: float) -> Vector:
     """Change one or two dimensions of each child, as a rule."""
     children = np.repeat(parents, CHILDREN, axis=0)
+    if not space.is_box:  # A change may wake an inactive dimension, which then needs a value.
+        children = np.where(children == INACTIVE, _uniform(space, len(children)), children)
     spans = np.array([d.size - 1 if d.choices else 1.0 for d in space.dimensions])
     least = np.array([1 / d.size for d in space.dimensions])
     moved = children + np.random.standard_normal(children.shape) * spans * np.maximum(step, least)

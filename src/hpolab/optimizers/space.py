@@ -105,6 +105,16 @@ class Space:
     def vector(self, config: Config) -> Vector:
         return np.array([d.coordinate(config[d.name]) if d.name in config else np.nan for d in self.dimensions])
 
+    def obeying_rules(self, vectors: Vector) -> Vector:
+        """The rows that are not forbidden, with NaN for each inactive hyper-parameter."""
+        columns = vectors.T.copy()
+        for column, dimension in zip(columns, self.dimensions, strict=True):  # Parents come before their children.
+            for condition in self.configspace.parent_conditions_of[dimension.name]:
+                column[~condition.satisfied_by_vector_array(columns)] = np.nan
+        for clause in self.configspace.forbidden_clauses:
+            columns = columns[:, ~clause.is_forbidden_vector_array(columns)]
+        return columns.T
+
     def accept(self, given: Mapping[str, Any]) -> Config:
         for name in given:
             if name not in self.by_name:

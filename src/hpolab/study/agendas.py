@@ -126,7 +126,7 @@ class Search(Agenda):
             if self._asked - self._told == self.plan.workers:
                 if not (trial := self.trials.get(self._told)):
                     return None
-                self._optimizer.tell(trial.job.config, trial.outcome.value)
+                self._optimizer.tell(trial.job.config, trial.outcome.value, trial.outcome.train_seconds)
                 self._told += 1
             start = time.process_time()
             if not (suggestion := self._optimizer.ask()):
