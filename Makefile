@@ -11,7 +11,7 @@ switch = $(if $(filter-out 0,$(2)),$(1))
 WHICH = $(call option,--profile,$(PROFILE)) $(call each,--notebook,$(NOTEBOOK))
 WHERE = $(call option,--scheduler,$(SCHEDULER)) $(call option,--workers,$(WORKERS))
 
-.PHONY: help env reproduce reports audit lab test lint benchmark lock
+.PHONY: help env reproduce reports audit landscape lab test lint benchmark lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -36,6 +36,9 @@ reports: $(ENV) ## Redraw reports/paper from the records, without raw data
 audit: $(ENV) ## Train the winners and a sample of the records again, and compare
 	@$(BIN)/hpolab audit $(WHICH) $(WHERE) $(call switch,--adopt,$(ADOPT))
 
+landscape: $(ENV) ## Score all 1,445,850 forests, into data/records or OUT=file.parquet
+	@$(BIN)/hpolab landscape $(WHERE) $(call option,--out,$(OUT))
+
 lab: $(ENV) ## Open the notebooks in JupyterLab
 	@$(BIN)/hpolab lab
 
@@ -48,8 +51,9 @@ lint: $(ENV) ## Run ruff on all code, and strict mypy on the source
 	$(BIN)/mypy
 
 benchmark: $(ENV) ## Measure speed beside plain scripts; ONLY=mlp picks one part
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock -r pyproject.toml --extra benchmark
 	@$(BIN)/python -m benchmarks $(foreach word,$(ONLY),$(call quoted,$(word)))
 
 lock: $(ENV) ## Update requirements.lock after a change to pyproject.toml
-	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11.5 \
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra lab --extra dev --universal --python-version 3.11.5 \
 		--fork-strategy fewest --no-header --no-annotate --output-file requirements.lock

@@ -100,6 +100,8 @@ def test_make_documents_itself_and_passes_text_as_text():
     def make(*arguments):
         return subprocess.run(["make", *arguments], cwd=ROOT, capture_output=True, text=True, check=True).stdout
 
-    assert {"env", "reproduce", "test", "lint", "lab", "reports", "audit", "benchmark"} <= set(make("help").split())
+    assert {"env", "reproduce", "test", "lint", "lab", "reports", "audit", "landscape", "benchmark"} <= set(
+        make("help").split()
+    )
     said = make("--dry-run", "reproduce", "NOTEBOOK=03", 'SET=optimizers=["mars"]', "PROFILE=it's;here")
     assert """--profile 'it'\\''s;here' --notebook '03'""" in said and """--set 'optimizers=["mars"]'""" in said

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from hpolab import paths
@@ -27,6 +28,11 @@ def _count(text: str) -> int:
     if not text.isdigit() or not 1 <= int(text) <= 1024:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1024")
     return int(text)
+
+
+def _add_places(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--workers", type=_count, help="worker processes (default: all cores, up to 16)")
+    command.add_argument("--scheduler", metavar="ADDRESS", help="train on the Dask cluster at tcp://…")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -51,10 +57,7 @@ def parser() -> argparse.ArgumentParser:
             help="only this notebook, by name or number",
         )
         if mode != "read":
-            command.add_argument(
-                "--workers", type=_count, help="worker processes per notebook (default: all cores, up to 16)"
-            )
-            command.add_argument("--scheduler", metavar="ADDRESS", help="train on the Dask cluster at tcp://…")
+            _add_places(command)
         if mode == "train":
             command.add_argument(
                 "--set",
@@ -74,6 +77,11 @@ def parser() -> argparse.ArgumentParser:
                 action="store_true",
                 help="if all match, file the records under the code as it is now",
             )
+    summary = "score every forest of Cheung et al.'s space"
+    command = commands.add_parser("landscape", help=summary, description=summary)
+    command.set_defaults(run=_landscape)
+    command.add_argument("--out", type=Path, metavar="FILE", help="the Parquet file (default: that in data/records)")
+    _add_places(command)
     tuning.add(commands)
     commands.add_parser("lab", help="open the notebooks in JupyterLab").set_defaults(run=_lab)
     return top
@@ -84,6 +92,13 @@ def _reproduce(**arguments: Any) -> None:
 
     arguments["changes"] = dict(arguments.get("changes", ()))
     reproduce(Request(**arguments))
+
+
+def _landscape(out: Path | None, **places: Any) -> None:
+    from hpolab.build_landscape import build
+    from hpolab.datasets.phm import open_phm
+
+    build(out or paths.records() / paths.landscape().name, open_phm(), **places)
 
 
 def _lab() -> None:

@@ -36,6 +36,11 @@ def records() -> Path:
     return home() / "data" / "records"
 
 
+def landscape() -> Path:
+    """The table of all forests that comes with the project."""
+    return (_CHECKOUT / "data" / "records" if _IN_CHECKOUT else PACKAGE) / "forest_landscape.parquet"
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path to write to, and move it to ``path`` once it is whole."""

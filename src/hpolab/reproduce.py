@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import loky
 from filelock import FileLock, Timeout
 
 from hpolab import paths
@@ -19,6 +18,7 @@ from hpolab.lab.progress import Tally, duration
 from hpolab.lab.settings import Profile
 from hpolab.reporting import html, runner
 from hpolab.study import journal
+from hpolab.study.pools import default_workers
 
 
 @dataclass
@@ -139,7 +139,7 @@ def _estimate(tasks: list[runner.Task], context: Context) -> str:
         spent = sum({(folder, trial.job.key): trial.outcome.train_seconds for folder, trial in trials}.values())
         spent += sum(trial.job.suggest_seconds for _, trial in trials)
         left, stored = left + max(task.cpu_seconds - spent, 15), stored + len(trials)
-    cores = context.workers or loky.cpu_count()
+    cores = context.workers or default_workers()
     return (
         f"Running {', '.join(task.notebook for task in tasks)}.\nEstimate: about {duration(left / cores)} on {cores} "
         f"cores, with {stored:,} trials stored. Stop at any time; the same command resumes."

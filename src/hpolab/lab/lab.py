@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
 
-import loky
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
@@ -21,10 +20,8 @@ from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
 from hpolab.study.agendas import Agenda, FixedList, Plan, Search
 from hpolab.study.outcome import Objective, Outcome
-from hpolab.study.pools import Pool, open_pool
+from hpolab.study.pools import Pool, default_workers, open_pool
 from hpolab.study.trial import Job, Trial, table
-
-MAX_DEFAULT_WORKERS = 16
 
 
 class Lab:
@@ -44,7 +41,7 @@ class Lab:
         self._audit = None
         if context.mode == "audit":
             self._audit = Audit(self._store.journals, audit_tolerance, context.audit_seed, context.adopt)
-        self._workers = context.workers or min(loky.cpu_count(), MAX_DEFAULT_WORKERS)
+        self._workers = context.workers or default_workers()
         self._pool: Pool | None = None
         self._trained: dict[str, dict[str, bool]] = {}
 

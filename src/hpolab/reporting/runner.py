@@ -10,7 +10,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import loky
 import psutil
 
 from hpolab import paths
@@ -18,6 +17,7 @@ from hpolab.lab import context as run_context
 from hpolab.lab.context import Context
 from hpolab.reporting import html
 from hpolab.reporting.terminal import ProgressLine
+from hpolab.study.pools import default_workers
 
 SIDE_BY_SIDE = 2
 """While one notebook starts up or draws, the other's trials keep the cores busy."""
@@ -65,7 +65,7 @@ def run(tasks: list[Task], context: Context) -> None:
     with TemporaryDirectory() as scratch, ThreadPoolExecutor(SIDE_BY_SIDE) as threads:
         staged = context.model_copy(update={"output": Path(scratch), "progress": Path(scratch)})
         planned = {task.notebook: task.cpu_seconds for task in tasks}
-        progress = ProgressLine(Path(scratch), planned, context.workers or loky.cpu_count())
+        progress = ProgressLine(Path(scratch), planned, context.workers or default_workers())
         running = {threads.submit(_run_one, task, staged, context.output): task for task in tasks}
         try:
             while running:

@@ -7,10 +7,17 @@ from queue import LifoQueue
 from typing import Any
 
 import cloudpickle
+import loky
 
 from hpolab.errors import InputError
 from hpolab.study.outcome import Objective, Outcome, evaluate
 from hpolab.study.worker import Parcel, Worker
+
+MAX_DEFAULT_WORKERS = 16
+
+
+def default_workers() -> int:
+    return int(min(loky.cpu_count(), MAX_DEFAULT_WORKERS))
 
 
 class Pool(ABC):

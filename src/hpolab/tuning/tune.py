@@ -15,14 +15,13 @@ from threadpoolctl import threadpool_limits
 from hpolab import paths
 from hpolab.errors import InputError
 from hpolab.fingerprint import fingerprint
-from hpolab.lab.lab import MAX_DEFAULT_WORKERS
 from hpolab.lab.progress import duration
 from hpolab.optimizers.space import Config, Space
 from hpolab.reporting import tuning_report
 from hpolab.study import loop
 from hpolab.study.agendas import Plan, Search
 from hpolab.study.journal import Journal
-from hpolab.study.pools import Processes
+from hpolab.study.pools import Processes, default_workers
 from hpolab.study.trial import Trial, table
 from hpolab.tuning import assessment, candidates, problem, saved, splits
 from hpolab.tuning.clock import Clock
@@ -69,7 +68,7 @@ def _search(
     request: Request, task: Problem, split: splits.Split, say: Say, began: float
 ) -> tuple[list[Trial], list[Config]]:
     objective, space = assessment.Validation.of(task, split), Space(candidates.space_for(task.runs))
-    first, cores = list(candidates.starts(task.runs).values()), min(loky.cpu_count(), MAX_DEFAULT_WORKERS)
+    first, cores = list(candidates.starts(task.runs).values()), default_workers()
     seconds = 60 * request.minutes if request.minutes else math.inf
     window = 4 * cores if request.minutes else PARALLEL_TRIALS
     plan = Plan(
