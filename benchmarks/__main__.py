@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from benchmarks import overheads, suggestions, training
+from benchmarks import overheads, race, suggestions, tasks, training
 from hpolab import paths
 from hpolab.errors import unknown
 from hpolab.study.machine import environment
@@ -18,14 +18,19 @@ PARTS = {
     "memory": overheads.memory,
     "startup": overheads.startup,
 }
+ON_REQUEST = {
+    "race": partial(race.compare, tasks.DEVELOPMENT),
+    "race-held-out": partial(race.compare, tasks.HELD_OUT),
+}
 
 if __name__ == "__main__":
+    known = PARTS | ON_REQUEST
     for part in sys.argv[1:]:
-        if part not in PARTS:
-            sys.exit(str(unknown("part", part, PARTS)))
+        if part not in known:
+            sys.exit(str(unknown("part", part, known)))
     print(environment())
     for part in sys.argv[1:] or PARTS:
-        table = PARTS[part]()
+        table = known[part]()
         print(f"\n{part}\n{table.to_string(float_format='{:.4g}'.format)}", flush=True)
         with paths.replacing(paths.home() / "runs" / "benchmarks" / f"{part}.csv") as scratch:
             table.to_csv(scratch)

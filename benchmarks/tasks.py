@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from ConfigSpace import Categorical, ConfigurationSpace, OrdinalHyperparameter
 
+from benchmarks.spaces import space_of
+from hpolab.datasets.landscape import open_landscape
 from hpolab.optimizers.space import Space, key
 
 DEVELOPMENT = ["landscape", "car", "phoneme", "vehicle", "australian", "naval_propulsion", "parkinsons_telemonitoring"]
@@ -18,10 +20,24 @@ class Task(NamedTuple):
     train: Callable
     """Takes a configuration and a seed, and gives the value and the seconds."""
     cheap: dict
-    """The settings that a person knows to be cheap. Only FLAML is told them, since its manual asks for them."""
+    """The settings that a person knows to be cheap."""
 
 
 def open_task(name):
+    return _landscape() if name == "landscape" else _published_table(name)
+
+
+def _landscape():
+    landscape = open_landscape().load()
+
+    def train(config, seed):
+        found = landscape.look_up(config)
+        return found["value"], found["train_seconds"]
+
+    return Task(Space(space_of("forest")), train, {"num_blocks": 2, "block_length": 12, "n_trees": 10, "max_depth": 2})
+
+
+def _published_table(name):
     from hpo_benchmarks import HPOBench, HPOLib
 
     if name in HPOBench.available_dataset_names:
