@@ -21,13 +21,13 @@ from hpolab.experiments.names import listing, name
 TUNED = cheung.COLUMNS[:3]
 
 
-def mse_difference(scores: pd.DataFrame, first: str, second: str, split: str) -> Estimate:
-    """A paired bootstrap over the split's runs, of squared errors averaged over seeds."""
-    squared = {
-        label: np.square(scores.loc[scores["label"] == label, f"{split}_errors"].tolist()).mean(axis=0)
+def mse_difference(scores: pd.DataFrame, first: str, second: str, split: str, power: int = 2) -> Estimate:
+    """A paired bootstrap over the split's runs, of squared errors averaged over seeds. ``power=1`` is the MAE's."""
+    losses = {
+        label: np.power(scores.loc[scores["label"] == label, f"{split}_errors"].tolist(), power).mean(axis=0)
         for label in (first, second)
     }
-    return statistics.difference(squared[first], squared[second])
+    return statistics.difference(losses[first], losses[second])
 
 
 def data_facts(phm: Phm, wild_label: float) -> dict[str, Any]:
@@ -48,6 +48,15 @@ def about_data(facts: Mapping[str, Any], space_size: float) -> Iterator[Claim]:
         )
     yield verdicts.number(
         "data.sensors", "Readings per time step", cheung.SENSORS, Estimate(facts["columns"]), 0, ".0f"
+    )
+    length = facts["median_length"]
+    yield Claim(
+        "data.run_length",
+        "A run typically has about 300 time steps",
+        "300",
+        f"{length:.0f}",
+        verdicts.SUPPORTED if round(length, -2) == 300 else verdicts.NOT_SUPPORTED,
+        basis="The median length; must be 300 to the nearest hundred.",
     )
     low, high = facts["labels"]
     verdict = verdicts.SUPPORTED if low >= 40 and high <= 200 else verdicts.NOT_SUPPORTED
@@ -111,42 +120,16 @@ def published_order(paper: Published, scores: pd.DataFrame, human: str) -> Itera
 def about_searches(paper: Published, trials: pd.DataFrame, scores: pd.DataFrame) -> Iterator[Claim]:
     """``scores`` holds each optimizer's winner, and ``human``, re-trained with fresh seeds."""
     figure = {number: f"figure{number + 2 * (paper.table - 2)}" for number in range(1, 5)}
-    searches = per_search(trials)
-    optimizers = list(trials["optimizer"].unique())
-    for number, split in [(1, "validation"), (4, "test")]:
-        for label in optimizers:
+    for number, split, metric, power in [(1, "validation", "MSE", 2), (4, "test", "MSE", 2), (4, "test", "MAE", 1)]:
+        for label in trials["optimizer"].unique():
             yield verdicts.comparison(
-                f"{figure[number]}.{label}_beats_human",
-                f"Tuning by {name(label)} beats Human on the {split} runs",
-                mse_difference(scores, label, "human", split),
-                f"Difference in {split} MSE of our winner with fresh seeds, by a paired bootstrap over the runs",
+                f"{figure[number]}.{label}_beats_human" + "_in_mae" * (metric == "MAE"),
+                f"Tuning by {name(label)} beats Human in {split} {metric}",
+                mse_difference(scores, label, "human", split, power),
+                "Our winner's less Human's, both with fresh seeds, by a paired bootstrap over the runs",
                 below=0,
             )
-    for number, measure, verb, rivals, basis in [
-        (
-            1,
-            "best",
-            "finds a better configuration",
-            [("gp-lcb", "random"), ("smac", "random")],
-            "best validation MSE",
-        ),
-        (
-            2,
-            "gap",
-            "is steadier",
-            [("gp-lcb", "smac"), ("gp-lcb", "random"), ("smac", "random")],
-            "median gap to the best so far",
-        ),
-    ]:
-        for first, second in rivals:
-            if {first, second} <= set(optimizers):
-                yield verdicts.comparison(
-                    f"{figure[number]}.{first}_{'beats' if measure == 'best' else 'steadier_than'}_{second}",
-                    f"{name(first)} {verb} than {name(second)}",
-                    statistics.difference(searches[measure][first], searches[measure][second]),
-                    f"Difference in the {basis}, over repeated searches",
-                    below=0,
-                )
+    yield from about_optimizers(figure[1], figure[2], trials)
     leaders = with_best_so_far(trials).query("improves").drop_duplicates(["value", "test_mse"])
     yield verdicts.comparison(
         f"{figure[3]}.test_follows_validation",
@@ -154,6 +137,36 @@ def about_searches(paper: Published, trials: pd.DataFrame, scores: pd.DataFrame)
         statistics.rank_correlation(leaders["value"], leaders["test_mse"]),
         f"Rank correlation over the {len(leaders)} configurations that were ever best so far, by a bootstrap",
     )
+
+
+def about_optimizers(of_best: str, of_gaps: str, trials: pd.DataFrame) -> Iterator[Claim]:
+    """The paper's ranking of its three optimizers. The first two arguments begin the claims' ids."""
+    searches, optimizers = per_search(trials), set(trials["optimizer"])
+    for prefix, measure, verb, rivals, basis in [
+        (
+            of_best,
+            "best",
+            "finds a better configuration",
+            [("gp-lcb", "random"), ("smac", "random")],
+            "best validation MSE",
+        ),
+        (
+            of_gaps,
+            "gap",
+            "is steadier",
+            [("gp-lcb", "smac"), ("gp-lcb", "random"), ("smac", "random")],
+            "median gap to the best so far",
+        ),
+    ]:
+        for first, second in rivals:
+            if {first, second} <= optimizers:
+                yield verdicts.comparison(
+                    f"{prefix}.{first}_{'beats' if measure == 'best' else 'steadier_than'}_{second}",
+                    f"{name(first)} {verb} than {name(second)}",
+                    statistics.difference(searches[measure][first], searches[measure][second]),
+                    f"Difference in the {basis}, over repeated searches",
+                    below=0,
+                )
 
 
 def dropout_pair(best: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

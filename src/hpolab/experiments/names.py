@@ -6,8 +6,12 @@ NAMES = {
     "gp-ei": "GP-EI",
     "gp-pi": "GP-PI",
     "smac": "SMAC",
+    "smac-today": "SMAC (today's)",
     "mars": "MARS",
+    "tpe": "TPE",
+    "frugal": "Frugal",
     "random": "Random",
+    "optimum": "Optimum",
     "human": "Human",
     "human-unclipped": "Human, unclipped",
 }

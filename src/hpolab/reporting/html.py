@@ -9,7 +9,10 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import BaseModel
 
-from hpolab.lab.progress import Tally
+from hpolab import paths
+from hpolab.lab.progress import Tally, duration
+from hpolab.lab.settings import FULL_PROFILE
+from hpolab.reporting import headlines
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -85,7 +88,7 @@ def _as_html(data: dict[str, str]) -> str:
 
 
 def write_index(output: Path) -> list[Summary]:
-    """``index.html`` and ``claims.csv``, of the notebooks that have a page in ``output``."""
+    """``index.html`` and ``claims.csv``, of the notebooks that have a page in ``output``; and the README's table."""
     summaries = [
         Summary.model_validate_json(path.read_text())
         for path in sorted(output.glob("*/summary.json"))
@@ -95,7 +98,11 @@ def write_index(output: Path) -> list[Summary]:
     lines = [line for place, own in enumerate(tables) for line in own[bool(place) :]]
     (output / "claims.csv").write_text("".join(lines))
     total = sum((summary.tally for summary in summaries), Tally())
+    claims = list(csv.DictReader(lines))
+    shown = {"summaries": summaries, "claims": claims, "headlines": headlines.tables(claims), "total": total}
     (output / "index.html").write_text(
-        page("index.html", profile=output.name, summaries=summaries, claims=list(csv.DictReader(lines)), total=total)
+        page("index.html", profile=output.name, cpu_time=duration(total.cpu_seconds), **shown)
     )
+    if output.name == FULL_PROFILE:
+        headlines.update_readme(paths.home() / "README.md", claims)
     return summaries

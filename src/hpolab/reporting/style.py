@@ -12,17 +12,20 @@ from PIL import Image
 
 from hpolab.experiments.names import DEFAULTS
 
-COLOURS = {  # Okabe and Ito's palette.
+COLOURS = {  # Okabe and Ito's palette, and Tol's wine and olive.
     "gp": "#0072B2",
     "gp-lcb": "#0072B2",
     "gp-ei": "#56B4E9",
     "gp-pi": "#CC79A7",
     "smac": "#D55E00",
+    "smac-today": "#882255",
     "mars": "#E69F00",
     "random": "#009E73",
+    "tpe": "#999933",
+    "frugal": "#000000",
     "human": "#444444",
 }
-SPARE_COLOURS = ("#332288", "#882255", "#999933", "#44AA99")
+SPARE_COLOURS = ("#332288", "#AA4499", "#117733", "#44AA99")
 NEUTRAL = "#6b7f95"
 WIDTH = 8.0
 
@@ -34,7 +37,7 @@ def colour(label: str) -> str:
 
 def panels(columns: int = 1, height: float = 3.2, rows: int = 1, **options: Any) -> tuple[Figure, list[Any]]:
     """A figure that pyplot does not know of, so that a notebook shows it only when asked."""
-    sns.set_theme("paper", "ticks", font_scale=1.1)
+    sns.set_theme("paper", "ticks", font="DejaVu Sans", font_scale=1.1)  # Matplotlib's own, so the same everywhere.
     mpl.rcParams.update({"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False})
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
