@@ -2,15 +2,21 @@
 
 import json
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT
+from PIL import Image
+from support import ROOT, output_of, start
 
+from hpolab.experiments import cheung
 from hpolab.lab.settings import Profile
+from hpolab.reporting import html
 
 PAGES = ROOT / "reports" / "paper"
+NOTEBOOKS = sorted(page.stem for page in PAGES.glob("0*.html"))
+README = (ROOT / "README.md").read_text()
 
 
 def recorded(notebook, stage):
@@ -31,7 +37,43 @@ def test_the_drift_models_predictions_and_headline_are_the_records():
     for split, own in predictions.groupby("split"):
         assert own["prediction"].tolist() == final["metrics"][f"{split}_predictions"]
     for errors in [final["metrics"]["test_errors"], stream["metrics"]["no_delay"], stream["metrics"]["one_hour"]]:
-        assert f" {np.mean(np.square(errors)):.2f}" in (ROOT / "README.md").read_text()
+        assert f" {np.mean(np.square(errors)):.2f}" in README
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS)
+def test_the_records_redraw_what_is_published(notebook, home):
+    """Without raw data. This also fails if a change of the code has cut an objective off from its records."""
+    shutil.copytree(ROOT / "data" / "records" / notebook, home / "data" / "records" / notebook)
+    redrawn = shutil.copytree(PAGES / notebook, home / "reports" / "paper" / notebook)
+    assert "\n0 trials were trained" in output_of(start("-m", "hpolab", "reports", "--notebook", notebook))
+    for name in ("claims.csv", "trials.csv", "summary.json"):
+        assert (redrawn / name).read_text() == (PAGES / notebook / name).read_text()
+    for name in re.findall(rf"\(reports/paper/{notebook}/(\w+\.png)\)", README):
+        assert np.array_equal(*(Image.open(folder / name).convert("RGB") for folder in (redrawn, PAGES / notebook)))
+
+
+def test_the_index_and_the_readmes_table_are_made_from_the_published_claims(home):
+    copy = shutil.copytree(PAGES, home / "reports" / "paper")
+    (home / "README.md").write_text(README.replace("| supported |", "| refuted |"))
+    assert (home / "README.md").read_text() != README and re.search(r"!\[.*\]\(reports/paper/", README)
+    html.write_index(copy)
+    assert (home / "README.md").read_text() == README
+    for name in ("index.html", "claims.csv"):
+        assert (copy / name).read_text() == (PAGES / name).read_text()
+
+
+@pytest.mark.parametrize(("notebook", "table"), [("02_phm_mlp", cheung.MLPS)])
+def test_the_published_scores_are_means_of_the_records(notebook, table):
+    ours = pd.read_csv(PAGES / "claims.csv", index_col="id", dtype=str)["ours"]
+    for label, config in table.configs.items():
+        scores = [
+            trial["metrics"]["test_mse"] for trial in recorded(notebook, "published") if trial["config"] == config
+        ]
+        assert len(scores) == 3 and ours[f"table{table.table}.{label}.test_mse"] == f"{np.mean(scores):.3f}"
+
+
+def test_the_pages_are_small_enough_to_commit():
+    assert sum(file.stat().st_size for file in PAGES.rglob("*")) < 15e6
 
 
 def test_nothing_published_names_a_local_path():

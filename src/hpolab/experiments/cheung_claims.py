@@ -190,7 +190,24 @@ def about_dropout(scores: pd.DataFrame, winners: Mapping[str, Mapping[str, Any]]
     )
 
 
-def findings(paper: Published, claims: list[Claim], scores: pd.DataFrame, full_size: bool) -> list[str]:
+def about_outputs(trials: pd.DataFrame) -> str:
+    """How much of each search went to networks that cannot fit a standardised target."""
+    lost = trials["activation_3"] != "selu"
+    shares = [
+        f"{share:.0%} ({name(str(label))})"
+        for label, share in lost.groupby(trials["optimizer"], sort=False).mean().items()
+    ]
+    best = f" The best of them has validation MSE {trials['value'][lost].min():.1f}." if lost.any() else ""
+    return (
+        f"The share of trials whose output activation is not selu is {listing(shares)}.{best} "
+        "With a standardised target, such an output cannot reach all labels. That wastes most random trials."
+    )
+
+
+def findings(
+    paper: Published, claims: list[Claim], scores: pd.DataFrame, full_size: bool, rival: str = "human"
+) -> list[str]:
+    """``rival`` is the protocol under which Human stands in ``scores``."""
     by_id = {claim.id: claim for claim in claims}
     numbers = [
         c
@@ -216,6 +233,6 @@ def findings(paper: Published, claims: list[Claim], scores: pd.DataFrame, full_s
         f"Of the paper's three tuned {paper.models}s, {len(better)} beat Human by more than the noise of the test set"
         + (f": {listing(better)}." if better else "."),
         ("Our own searches" if full_size else "Our own reduced searches")
-        + f" end at test MSE {listing(ends)}, against {tested['human']:.2f} for Human on the same terms."
+        + f" end at test MSE {listing(ends)}, against {tested['human']:.2f} for {name(rival)} on the same terms."
         + (f" That Bayesian search beats random search is {' or '.join(sorted(set(ranking)))}." if ranking else ""),
     ]

@@ -13,7 +13,7 @@ NAMES = {
     "random": "Random",
     "optimum": "Optimum",
     "human": "Human",
-    "human-unclipped": "Human, unclipped",
+    "human-unclipped": "Human (unclipped)",
 }
 DEFAULTS = "-defaults"
 """Ends the label of a backend that runs at its library's defaults."""
