@@ -12,9 +12,12 @@ from support import untimed
 from hpolab.datasets.dataset import Dataset
 from hpolab.errors import SearchError
 from hpolab.experiments.settings import SvmSettings
+from hpolab.lab.audit import SAMPLE_SECONDS, Audit
 from hpolab.lab.context import VARIABLE, Context
 from hpolab.lab.lab import Lab
 from hpolab.study.agendas import Plan
+from hpolab.study.outcome import Outcome
+from hpolab.study.trial import Job, Trial
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # Workers need not import all of the above.
 
@@ -85,6 +88,12 @@ def test_the_audit_catches_an_edited_record(run, tmp_path, edit):
     path.write_text("".join(json.dumps(entry) + "\n" for entry in [header, *trials]))
     with pytest.raises(SearchError, match="Audit failed"):
         run(mode="audit")
+
+
+def test_a_trial_longer_than_the_allowance_is_sometimes_audited(tmp_path):
+    long = Trial(Job(0, {}, 0), Outcome(1.0, 4 * SAMPLE_SECONDS))
+    chosen = [len(Audit(tmp_path, 0, seed, False).choose("stage", [], [long])) for seed in range(400)]
+    assert sum(chosen) / len(chosen) == pytest.approx(1 / 4, abs=0.06)
 
 
 def test_records_are_adopted_only_by_code_that_computes_the_same(run):

@@ -2,7 +2,7 @@
 records: true
 notebooks:
   01_phm_random_forest:
-    cpu_minutes: 120
+    cpu_minutes: 180
     parameters:
       budget: 200
       n_initial: 10
@@ -11,7 +11,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
   02_phm_mlp:
-    cpu_minutes: 161
+    cpu_minutes: 162
     parameters:
       budget: 200
       n_initial: 10
@@ -23,13 +23,13 @@ notebooks:
       ablation_steps: 13
       cross_validate: true
   03_svm_digits:
-    cpu_minutes: 15
+    cpu_minutes: 8
     parameters:
       budget: 50
       n_initial: 6
       repeats: 20
   04_mlp_mnist:
-    cpu_minutes: 90
+    cpu_minutes: 83
     parameters:
       budget: 30
       n_initial: 8

@@ -12,7 +12,7 @@ from hpolab.study.outcome import Outcome
 from hpolab.study.trial import Trial
 
 SAME_MACHINE_TOLERANCE = 1e-6
-SAMPLE_SECONDS, SAMPLE_SIZE = 30.0, 10
+SAMPLE_SECONDS, SAMPLE_SIZE = 20.0, 10
 
 
 class Audit:
@@ -38,12 +38,16 @@ class Audit:
         return self._recorded_as.get(objective, objective)
 
     def choose(self, stage: str, winners: Sequence[Trial], trials: Sequence[Trial]) -> list[Trial]:
-        """Each winner, and random trials for as long as the stage's allowance of training time lasts."""
+        """Each winner, and random trials for as long as the stage's allowance of training time lasts.
+
+        The first may overdraw it, by lot, so that no trial is too long ever to be checked.
+        """
         sample: list[Trial] = []
         left = self._seconds_left.get(stage, SAMPLE_SECONDS)
-        for index in self._rng.permutation(len(trials)):
+        for place, index in enumerate(self._rng.permutation(len(trials))):
             outcome = trials[index].outcome
-            if outcome.value is not None and outcome.train_seconds <= left and len(sample) < SAMPLE_SIZE:
+            charged = outcome.train_seconds * (1 if place else self._rng.random())
+            if outcome.value is not None and charged <= left and len(sample) < SAMPLE_SIZE:
                 sample.append(trials[index])
                 left -= outcome.train_seconds
         self._seconds_left[stage] = left

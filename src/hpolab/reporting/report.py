@@ -108,6 +108,8 @@ class Report:
         if path["value"].iloc[-1] < path["value"].iloc[0]:
             step = path.iloc[int(path["value"].diff().fillna(0).argmin())]
             text += f" On the ablation path, the change of {step['parameter']} gains most."
+        else:
+            text += " The ablation path gains nothing: its start is as good as the best configuration found."
         self.say(text)
         figure = model_figures.importance(forward, anova, path, label)
         self.figure("importance", figure, "Importance of the hyper-parameters. Each panel is read from the top down.")

@@ -130,12 +130,15 @@ def test_errors(scores: pd.DataFrame, paper: Published | None = None) -> Figure:
 
 
 def best_error_statistics(trials: pd.DataFrame, label: str) -> Figure:
-    """The paper's four statistics of the best error, and below them the time of a search."""
+    """The paper's four statistics of the best error, and below them the time of a search.
+
+    A bar that would flatten the others is cut short, and an arrow gives its value.
+    """
     searches = per_search(trials).groupby("optimizer", sort=False)
     statistics = searches["best"].agg(["min", "max", "mean", "std"]).fillna(0)
     times = searches[["train_seconds", "suggest_seconds"]].mean()
     figure, (upper, lower) = panels(rows=2, height=5.6)
-    width = 0.84 / len(statistics)
+    width, top = 0.84 / len(statistics), 2 * statistics["max"].median() or 1.0
     for place, optimizer in enumerate(statistics.index):
         look = {
             "color": colour(optimizer),
@@ -144,8 +147,12 @@ def best_error_statistics(trials: pd.DataFrame, label: str) -> Figure:
         }
         for axes, table in [(upper, statistics), (lower, times)]:
             centres = [column - 0.42 + (place + 0.5) * width for column in range(table.shape[1])]
-            bars = axes.bar(centres, table.loc[optimizer], width, **look)
-            axes.bar_label(bars, fmt="%.2f" if axes is upper else "%.1f", padding=2, size=7 if axes is upper else 8)
+            values = table.loc[optimizer]
+            if axes is upper:
+                texts = [f"{value:.2f}" if value <= top else f"↑{value:.0f}" for value in values]
+                axes.bar_label(axes.bar(centres, values.clip(upper=top), width, **look), texts, padding=2, size=7)
+            else:
+                axes.bar_label(axes.bar(centres, values, width, **look), fmt="%.1f", padding=2, size=8)
             axes.margins(y=0.12)
     upper.set_xticks(range(4), ["Min", "Max", "Mean", "Std"])
     upper.set_ylabel(label)
