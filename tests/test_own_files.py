@@ -161,6 +161,16 @@ def test_bad_input_is_named(read, given, named):
         read(**given)
 
 
+def test_the_rows_of_narrow_files_add_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_CELLS", 10 * 250)
+    paths = [tmp_path / f"{name}.csv" for name in "abc"]
+    for path in paths:
+        path.write_text("run,x\n" + "1,2\n" * 100)
+    assert len(list(files.tables(paths[:2], ["run"]))) == 2
+    with pytest.raises(InputError, match=r"c\.csv, the files are past the limit of 250 rows"):
+        list(files.tables(paths, ["run"]))
+
+
 def test_too_much_is_refused_before_it_is_read(read, tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(files.MAX_BYTES + 1)

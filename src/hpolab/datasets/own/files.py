@@ -64,14 +64,19 @@ def tables(files: Iterable[Path], required: Sequence[str]) -> Iterator[tuple[Pat
         except (pa.ArrowException, csv.Error) as error:
             raise InputError(f"{path} cannot be read: {error}") from None
         if table is not None:
-            room -= table.num_rows * table.num_columns
+            room -= _charge(table.num_rows, table.num_columns)
             yield path, _named(path, table, required)
+
+
+def _charge(rows: int, columns: int) -> int:
+    """A row counts as ten cells at least, which makes one limit of those on rows and on cells."""
+    return rows * max(columns, 10)
 
 
 def _check_size(path: Path, rows: int, columns: int, room: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{path} has {columns:,} columns, which is past the limit of {MAX_COLUMNS}.")
-    if rows * max(columns, 10) > room:
+    if _charge(rows, columns) > room:
         raise InputError(
             f"With {path}, the files are past the limit of {MAX_CELLS // 10:,} rows or {MAX_CELLS:,} cells."
         )
