@@ -11,6 +11,7 @@ from ConfigSpace import (
     ForbiddenAndConjunction,
     ForbiddenEqualsClause,
     GreaterThanCondition,
+    OrdinalHyperparameter,
 )
 from support import bowl, mixed_space, untimed
 
@@ -55,6 +56,12 @@ def test_it_starts_small_unless_asked_for_the_shared_design():
     assert own["count"].tolist() == pytest.approx([10.75, 10.75, 10.75, 20.5], abs=0.5)
     assert set(own["x"]) == {0.5} and set(own["kind"]) == {"auto", 0.5, None, 3}
     assert untimed(first("frugal", n_initial=4)) == untimed(first("random", n_initial=4))
+
+
+@pytest.mark.parametrize(("levels", "first"), [([1, 2, 3, 4, None], 2), ([0.0001, 0.001, 0.01, 0.1, 1], 0.01)])
+def test_only_levels_that_count_start_low(levels, first):
+    space = ConfigurationSpace({"a": OrdinalHyperparameter("a", levels)})
+    assert search(lambda config: 0, space, "frugal", 1).best_config == {"a": first}
 
 
 @pytest.mark.parametrize("seed", range(3))

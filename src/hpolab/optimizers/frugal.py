@@ -69,6 +69,7 @@ def _start_levels(dimension: Dimension, count: int) -> Vector:
     """A whole number mostly counts something, and more of it mostly takes longer: it starts a quarter of the way up."""
     if dimension.categorical:
         return np.resize(np.random.permutation(int(dimension.size)), count).astype(float)
-    small = 0.25 if dimension.integer or any(type(choice) is int for choice in dimension.choices) else 0.5
+    numbers = {type(choice) for choice in dimension.choices} & {int, float}
+    small = 0.25 if dimension.integer or numbers == {int} else 0.5
     span = dimension.size - 1 if dimension.choices else 1
     return np.array([dimension.coordinate(dimension.value(share * span)) for share in [small] * (count - 1) + [0.5]])
