@@ -62,7 +62,7 @@ def test_the_index_and_the_readmes_table_are_made_from_the_published_claims(home
         assert (copy / name).read_text() == (PAGES / name).read_text()
 
 
-@pytest.mark.parametrize(("notebook", "table"), [("02_phm_mlp", cheung.MLPS)])
+@pytest.mark.parametrize(("notebook", "table"), [("01_phm_random_forest", cheung.FORESTS), ("02_phm_mlp", cheung.MLPS)])
 def test_the_published_scores_are_means_of_the_records(notebook, table):
     ours = pd.read_csv(PAGES / "claims.csv", index_col="id", dtype=str)["ours"]
     for label, config in table.configs.items():

@@ -2,7 +2,7 @@
 records: true
 notebooks:
   01_phm_random_forest:
-    cpu_minutes: 230
+    cpu_minutes: 170
     parameters:
       budget: 200
       n_initial: 10

@@ -32,7 +32,7 @@ class Claim:
 def number(id: str, claim: str, paper: float, ours: Estimate, tolerance: float, spec: str = ".3f") -> Claim:
     deviation = ours.value / paper - 1
     verdict = REPRODUCED if abs(deviation) <= tolerance else NOT_REPRODUCED
-    basis = f"{deviation:+.1%} from the paper; the tolerance is {tolerance:.0%}." if tolerance else "Must be equal."
+    basis = f"{deviation:+z.1%} from the paper; the tolerance is {tolerance:.0%}." if tolerance else "Must be equal."
     return Claim(id, claim, f"{paper:{spec}}", f"{ours.value:{spec}}", verdict, ours.interval(spec), basis)
 
 
@@ -53,7 +53,7 @@ def comparison(
         holds, fails, rule = ours.high < below, ours.low >= below, f"below {below:g}"
     verdict = SUPPORTED if holds else NOT_SUPPORTED if fails else INCONCLUSIVE
     caveat = "" if ours.interval() else " So few searches show an order and decide nothing."
-    return Claim(id, claim, paper, f"{ours.value:.2f}", verdict, ours.interval(), f"{basis}; must be {rule}.{caveat}")
+    return Claim(id, claim, paper, f"{ours.value:z.2f}", verdict, ours.interval(), f"{basis}; must be {rule}.{caveat}")
 
 
 def table(notebook: str, claims: Iterable[Claim]) -> pd.DataFrame:

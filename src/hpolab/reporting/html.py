@@ -50,7 +50,7 @@ def page(template: str, **values: Any) -> str:
 def table(frame: Any) -> str:
     """A DataFrame, with its index as the first column."""
     flat = frame.reset_index(names=frame.index.name or "")
-    return str(flat.to_html(index=False, float_format="{:.2f}".format, na_rep="", border=0))
+    return str(flat.to_html(index=False, float_format="{:z.2f}".format, na_rep="", border=0))
 
 
 def notebook_page(notebook: Any, summary: Summary) -> str:

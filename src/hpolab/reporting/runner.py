@@ -64,7 +64,7 @@ def run(tasks: list[Task], context: Context) -> None:
     tasks = sorted(tasks, key=lambda task: -task.cpu_seconds)
     with TemporaryDirectory() as scratch, ThreadPoolExecutor(SIDE_BY_SIDE) as threads:
         staged = context.model_copy(update={"output": Path(scratch), "progress": Path(scratch)})
-        planned = {task.notebook: task.cpu_seconds for task in tasks}
+        planned = {task.notebook: task.cpu_seconds * (context.mode == "train") for task in tasks}
         progress = ProgressLine(Path(scratch), planned, context.workers or default_workers())
         running = {threads.submit(_run_one, task, staged, context.output): task for task in tasks}
         try:

@@ -85,3 +85,10 @@ def searches(trials: pd.DataFrame) -> pd.DataFrame:
     titles |= {"gap": "Median gap", "train_seconds": "Training (s)", "suggest_seconds": "Suggestion (s)"}
     means = per_search(trials).groupby("optimizer", sort=False).mean()[list(titles)].round(2).convert_dtypes()
     return means.rename(index=name, columns=titles).rename_axis("Optimizer")
+
+
+def near_best(trials: pd.DataFrame, parameter: str, margin: float) -> pd.DataFrame:
+    """Mean errors of the distinct trials within ``margin`` of the best value, for each level of ``parameter``."""
+    near = trials[trials["value"] <= (1 + margin) * trials["value"].min()].drop_duplicates(["value", "test_mse"])
+    columns = {"Trials": ("value", "size"), "Validation MSE": ("value", "mean"), "Test MSE": ("test_mse", "mean")}
+    return pd.DataFrame(near.groupby(parameter).agg(**columns))

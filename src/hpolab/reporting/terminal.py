@@ -10,7 +10,10 @@ SECONDS_BETWEEN_LOG_LINES = 20
 
 
 class ProgressLine:
-    """``planned`` is the CPU time that each notebook is expected to take, stored trials included."""
+    """``planned`` is the CPU time that each notebook is expected to take, stored trials included.
+
+    With none planned, the line gives no estimate.
+    """
 
     def __init__(self, folder: Path, planned: dict[str, float], cores: int) -> None:
         self._folder, self._planned, self._cores = folder, dict(planned), cores
@@ -30,7 +33,8 @@ class ProgressLine:
         for name, planned in self._planned.items():
             status = running.get(name, Status())
             left += max(planned - status.tally.cpu_seconds, status.stage_seconds_left, 10)
-        line = f"{duration(time.monotonic() - self._start)} gone, about {duration(left / self._cores)} left"
+        line = f"{duration(time.monotonic() - self._start)} gone"
+        line += f", about {duration(left / self._cores)} left" * any(self._planned.values())
         line += "".join(f" | {name[:2]}: {status}" for name, status in running.items())
         if sys.stdout.isatty():
             print(f"\r\x1b[K\x1b[?7l{line}\x1b[?7h", end="", flush=True)  # Without wrapping, so that it stays one line.
