@@ -4,7 +4,7 @@ import pytest
 from ConfigSpace import ConfigurationSpace
 from scipy import stats
 
-from hpolab.analysis import importance, statistics, verdicts
+from hpolab.analysis import importance, regret, statistics, verdicts
 from hpolab.analysis.statistics import Estimate
 from hpolab.analysis.trials import per_search
 from hpolab.study.ablation import ablation_path
@@ -71,3 +71,23 @@ def test_steadiness_is_the_median_gap_and_a_failure_is_unsteady():
     trials = pd.DataFrame({"value": [5, 7, np.nan, 2, 6], "trial": range(5), "optimizer": "a", "seed": 0})
     trials = trials.assign(origin="model", status="ok", train_seconds=1, suggest_seconds=0.5)
     assert per_search(trials)[["best", "gap", "seconds"]].to_numpy().tolist() == [[2, 2, 7.5]]
+
+
+def test_the_exact_anova_of_a_formula():
+    """In 2a + b + 3ab + 0c, with a and b each ±1, the variances are 4, 1 and 9."""
+    a, b, c = np.ix_([-1, 1], [-1, 1], [0, 1, 2])
+    shares = importance.exact_anova(5.0 + 2 * a + b + 3 * a * b + 0 * c, "abc").set_index("effect")["share"]
+    assert (14 * shares).to_dict() == pytest.approx({"a × b": 9, "a": 4, "b": 1, "c": 0, "a × c": 0, "b × c": 0})
+
+
+def test_the_medians_interval_is_the_sign_tests():
+    samples = np.random.default_rng(0).normal(size=20)
+    assert statistics.median(samples) == (np.median(samples), *stats.quantile_test(samples).confidence_interval())
+    assert statistics.median(samples[:6]).interval() and not statistics.median(samples[:5]).interval()
+
+
+def test_regret_counts_a_trial_when_it_has_ended():
+    search = {"optimizer": "random", "seed": 0, "trial": range(4), "value": [np.nan, 9, 12, 7.5]}
+    trials = regret.with_regret(pd.DataFrame(search).assign(train_seconds=[1, 2, 3, 4], suggest_seconds=0.5), 7)
+    assert regret.regret_at(trials, "seconds", [1, 2, 4, 11.9, 12]).iloc[0].tolist() == [np.inf, np.inf, 2, 2, 0.5]
+    assert regret.curves(trials, "evaluations")["random"]["value"].to_dict() == {1: np.inf, 2: 2, 3: 2, 4: 0.5}

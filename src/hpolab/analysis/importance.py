@@ -1,11 +1,14 @@
 """Which hyper-parameters matter: forward selection and functional ANOVA (Shan, section 2.1)."""
 
 import warnings
+from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import optuna
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
+from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import train_test_split
@@ -66,3 +69,16 @@ def functional_anova(trials: pd.DataFrame, space: ConfigurationSpace, seed: int 
             evaluator = optuna.importance.FanovaImportanceEvaluator(n_trees=16, max_depth=10, seed=seed)
             shares = optuna.importance.get_param_importances(study, evaluator=evaluator)
     return pd.DataFrame({"parameter": list(shares), "share": list(shares.values())})
+
+
+def exact_anova(values: NDArray[np.float64], names: Sequence[str]) -> pd.DataFrame:
+    """Of a function that is known on a whole grid: the share of its variance in each axis and each pair of axes."""
+    effects: dict[tuple[int, ...], NDArray[np.float64]] = {}
+    for axes in [*combinations(range(values.ndim), 1), *combinations(range(values.ndim), 2)]:
+        marginal = values.mean(axis=tuple(set(range(values.ndim)) - set(axes)), keepdims=True) - values.mean()
+        effects[axes] = marginal - sum(effects[axis,] for axis in axes if len(axes) > 1)
+    rows = [
+        {"effect": " × ".join(names[axis] for axis in axes), "order": len(axes), "share": effect.var() / values.var()}
+        for axes, effect in effects.items()
+    ]
+    return pd.DataFrame(rows).sort_values("share", ascending=False, ignore_index=True)

@@ -35,6 +35,13 @@ def mean(samples: ArrayLike) -> Estimate:
     return Estimate(float(values.mean()), float(values.mean() - half), float(values.mean() + half))
 
 
+def median(samples: ArrayLike) -> Estimate:
+    """With the interval between two order statistics, which takes six samples."""
+    values = np.sort(samples)
+    outside = int(stats.binom.ppf(0.025, len(values), 0.5)) - 1
+    return Estimate(float(np.median(values)), *map(float, values[[outside, -1 - outside]] if outside >= 0 else ()))
+
+
 def paired(statistic: Callable[..., Any], *samples: ArrayLike) -> Estimate:
     """A paired bootstrap. Its percentiles are widened as Student's t says, or few pairs would seem too sure."""
     arrays = [np.asarray(sample, dtype=float) for sample in samples]

@@ -9,6 +9,7 @@ from hpolab import paths
 from hpolab.datasets import furnace
 from hpolab.datasets.dataset import Dataset, digest_of
 from hpolab.datasets.images import Images, open_digits, open_mnist
+from hpolab.datasets.landscape import Landscape, open_landscape
 from hpolab.datasets.own.readings import Layout
 from hpolab.datasets.phm import Phm, open_phm
 from hpolab.errors import InputError
@@ -78,6 +79,19 @@ class MnistSettings(ShanSettings):
         return open_mnist(allow_stand_in=Profile.load(self.profile).stand_in)
 
 
+class LandscapeSettings(SearchSettings):
+    notebook = "05_forest_landscape"
+
+    anova_repeats: PositiveInt = Field(description="Searches per optimizer from which importance is estimated")
+    retrain: bool = Field(description="The table is checked against forests that are trained anew")
+    checked_forests: int = Field(ge=3, description="Random configurations in that check")
+    seeds: PositiveInt = Field(description="Fresh seeds for the optimum and the paper's forests")
+    early_seconds: PositiveFloat = Field(description="Seconds at which the searches are also compared")
+
+    def open_data(self) -> Dataset[Landscape]:
+        return open_landscape()
+
+
 class RecordSettings(PhmSettings):
     notebook = "06_phm_record"
 
@@ -121,5 +135,13 @@ class OwnDataSettings(SearchSettings):
 
 NOTEBOOKS: dict[str, type[Settings]] = {
     settings.notebook: settings
-    for settings in (ForestSettings, MlpSettings, SvmSettings, MnistSettings, RecordSettings, OwnDataSettings)
+    for settings in (
+        ForestSettings,
+        MlpSettings,
+        SvmSettings,
+        MnistSettings,
+        LandscapeSettings,
+        RecordSettings,
+        OwnDataSettings,
+    )
 }

@@ -20,7 +20,7 @@ from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
 from hpolab.study.agendas import Agenda, FixedList, Plan, Search
 from hpolab.study.outcome import Objective, Outcome
-from hpolab.study.pools import Pool, default_workers, open_pool
+from hpolab.study.pools import InProcess, Pool, default_workers, open_pool
 from hpolab.study.trial import Job, Trial, table
 
 
@@ -46,9 +46,17 @@ class Lab:
         self._trained: dict[str, dict[str, bool]] = {}
 
     def search(
-        self, stage: str, objective: Objective, space: ConfigurationSpace, plans: Sequence[Plan]
+        self,
+        stage: str,
+        objective: Objective,
+        space: ConfigurationSpace,
+        plans: Sequence[Plan],
+        looked_up: bool = False,
     ) -> pd.DataFrame:
-        """A row per trial of every search, with ``optimizer``, ``seed`` and ``trial`` columns."""
+        """A row per trial of every search, with ``optimizer``, ``seed`` and ``trial`` columns.
+
+        ``looked_up`` says that the objective reads a table, so that the seconds it reports are not spent.
+        """
         checked, identity = Space(space), self._identify(stage, objective)
         with ExitStack() as stack:
             studies = []
@@ -56,7 +64,7 @@ class Lab:
                 journal = self._store.of_search(f"{stage}-{identity}", plan, checked)
                 self._require_stored(stage, len(journal.contents().trials) >= min(plan.budget, checked.size))
                 studies.append(stack.enter_context(closing(Search(plan, checked, journal))))
-            self._run(stage, objective, identity, studies)
+            (self._look_up if looked_up else self._run)(stage, objective, identity, studies)
         winners = [study.best() for study in studies]
         self._check(stage, objective, winners, [trial for study in studies for trial in study.ordered()])
         keys = [(plan.label or plan.optimizer, plan.seed) for plan in plans]
@@ -147,6 +155,15 @@ class Lab:
         self._show(stage, agendas)
         if any(len(agenda.trials) < agenda.total for agenda in agendas):
             self._train(objective, agendas, self._store.known(identity), on_trial)
+
+    def _look_up(self, stage: str, objective: Objective, identity: str, agendas: Sequence[Agenda]) -> None:
+        self._trained.setdefault(identity, {})
+        for done, agenda in enumerate(agendas, 1):
+            stored = len(agenda.trials)
+            loop.run(objective, [agenda], InProcess(), {})
+            seconds = sum(trial.job.suggest_seconds for trial in agenda.ordered())
+            self.tally += Tally(read=stored, looked_up=len(agenda.trials) - stored, cpu_seconds=seconds)
+            self._progress.show(Status(stage=stage, done=done, total=len(agendas), tally=self.tally), 1)
 
     def _check(self, stage: str, objective: Objective, winners: list[Trial], trials: list[Trial]) -> None:
         if not self._audit:

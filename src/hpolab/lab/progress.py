@@ -16,10 +16,11 @@ def duration(seconds: float) -> str:
 
 
 class Tally(BaseModel):
-    """Every trial is trained now, shared with one that was, or read from a journal."""
+    """Every trial is trained now, shared with one that was, looked up in a table of scores, or read from a journal."""
 
     trained: int = 0
     shared: int = 0
+    looked_up: int = 0
     read: int = 0
     cpu_seconds: float = 0.0
     """Of all distinct trials and their suggestions, whenever they were computed."""
@@ -29,7 +30,8 @@ class Tally(BaseModel):
 
     def sentence(self) -> str:
         shared = f" {self.shared:,} more repeated a trial of another search." if self.shared else ""
-        return f"{self.trained:,} trials were trained and {self.read:,} read from stored journals.{shared}"
+        looked_up = f" {self.looked_up:,} more were looked up in the landscape." if self.looked_up else ""
+        return f"{self.trained:,} trials were trained and {self.read:,} read from stored journals.{shared}{looked_up}"
 
 
 class Status(BaseModel):

@@ -1,0 +1,127 @@
+"""What the landscape says: its optimum and the luck in it, its agreement with ordinary forests, and the ranking."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from ConfigSpace import ConfigurationSpace
+
+from hpolab.analysis import importance, statistics
+from hpolab.analysis.regret import regret_at
+from hpolab.analysis.trials import STUDY, per_search
+from hpolab.analysis.verdicts import Claim
+from hpolab.datasets.landscape import Landscape
+from hpolab.experiments import cheung
+from hpolab.experiments.names import listing, name
+from hpolab.optimizers.space import Config
+
+
+def standings(landscape: Landscape, configs: Mapping[str, Config]) -> pd.DataFrame:
+    """A column per configuration: its scores in the table, and its ranks among all forests."""
+
+    def column(config: Config) -> dict[str, str]:
+        found = landscape.look_up(config)
+        return {
+            "Validation MSE": f"{found['value']:.3f}",
+            "Rank in validation MSE": f"{landscape.rank(config):,}",
+            "Test MSE": f"{found['test_mse']:.3f}",
+            "Rank in test MSE": f"{landscape.rank(config, 'test_mse'):,}",
+            "Training (s), modelled": f"{found['train_seconds']:.3g}",
+        }
+
+    return pd.DataFrame({name(label): column(config) for label, config in configs.items()})
+
+
+def beside_the_table(landscape: Landscape, scores: pd.DataFrame) -> pd.DataFrame:
+    """Forests from ``Lab.evaluate``, with the table's ``value``, ``test_mse`` and ``train_seconds`` as ``…_table``."""
+    configs = scores[list(landscape.axes)].to_dict("records")
+    return scores.join(pd.DataFrame(map(landscape.look_up, configs), scores.index), rsuffix="_table")  # type: ignore[arg-type]
+
+
+def agreement(both: pd.DataFrame) -> list[str]:
+    """If cut forests are distributed as grown ones, the table differs from a seed as one seed does from another."""
+    grown = np.log(both.pivot(index="label", columns="seed", values="value").to_numpy())
+    table = np.log(both.groupby("label")["value_table"].first().to_numpy())
+    bias = statistics.mean(100 * (table - grown.mean(axis=1)))
+    to_table, between_seeds = np.sqrt(np.mean((grown.T - table) ** 2)), np.sqrt(2 * grown.var(axis=1, ddof=1).mean())
+    late = np.abs(both["train_seconds_table"] / both["train_seconds"] - 1)
+    return [
+        f"On {len(table)} random configurations, the table's validation MSE less that of ordinary forests averages "
+        f"{bias.value:+.2f}% (95% interval: {bias.interval('+.2f')}). It differs from a single ordinary forest by "
+        f"{to_table:.1%} (root mean square), and ordinary forests of two seeds differ by {between_seeds:.1%}.",
+        f"The modelled training time is off by {late.median():.0%} in the median, and by at most "
+        f"{late.quantile(0.9):.0%} for nine forests in ten.",
+    ]
+
+
+def luck(both: pd.DataFrame) -> str:
+    """``both`` has the ``optimum`` and the paper's ``gp``, re-trained with fresh seeds."""
+    optimum, paper = (both[both["label"] == label] for label in ("optimum", "gp"))
+    ours, theirs = statistics.mean(optimum["test_mse"]), statistics.mean(paper["test_mse"])
+    tabled, fresh = optimum["value_table"].iloc[0], statistics.mean(optimum["value"])
+    return (
+        f"With {len(optimum)} fresh seeds, the optimum's validation MSE of {tabled:.2f} becomes {fresh:.2f}, so "
+        f"{fresh.value - tabled:.2f} of it is the luck of a seed. On the test runs those forests have "
+        f"{ours:.2f}, and the paper's GP forest {theirs:.2f}."
+    )
+
+
+def leaders(landscape: Landscape, counts: list[int]) -> pd.DataFrame:
+    """Mean scores of the forests that are best on validation."""
+    order = np.argsort(landscape.scores["validation_mse"], axis=None, kind="stable")
+    titles = {"validation_mse": "Validation MSE", "test_mse": "Test MSE", "train_seconds": "Training (s), modelled"}
+    rows = {
+        f"{count:,}": {title: landscape.scores[score].ravel()[order[:count]].mean() for score, title in titles.items()}
+        for count in counts
+    }
+    return pd.DataFrame(rows).T.rename_axis("Best forests")
+
+
+def estimated_shares(exact: pd.DataFrame, trials: pd.DataFrame, space: ConfigurationSpace) -> pd.DataFrame:
+    """The exact shares of the main effects, and those that functional ANOVA estimates from each single search."""
+    main = exact[exact["order"] == 1].set_index("effect")["share"]
+    estimates = {
+        study: importance.functional_anova(own, space).set_index("parameter")["share"]
+        for study, own in trials.groupby(STUDY, sort=False)
+    }
+    by_search = 100 * pd.DataFrame(estimates).T[main.index]
+    table = by_search.groupby(level=0, sort=False).mean().rename(index=name)
+    truth = 100 * main / main.sum()
+    table["Largest error"] = (by_search - truth).abs().max(axis=1).groupby(level=0, sort=False).mean().to_numpy()
+    return pd.concat([truth.to_frame("Exact").T, table]).T.rename_axis(index="Share of the main effects (%)")
+
+
+def ranking(trials: pd.DataFrame, seconds: float) -> pd.DataFrame:
+    """Medians over the searches, from trials with their regret. The best at the end comes first."""
+    searches, last = per_search(trials), trials["evaluations"].max()
+    final, early = regret_at(trials, "evaluations", [last])[last], regret_at(trials, "seconds", [seconds])[seconds]
+    rows = {
+        name(optimizer): {
+            f"Regret after {last} trials": f"{statistics.median(final[optimizer]):.2f}",
+            f"Regret after {seconds:g} s": f"{statistics.median(early[optimizer]):.2f}",
+            "Training (s)": searches["train_seconds"][optimizer].median().round(),
+            "Suggestion (s)": searches["suggest_seconds"][optimizer].median(),
+        }
+        for optimizer in final.groupby(STUDY[0]).median().sort_values().index
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").convert_dtypes().rename_axis("Optimizer")
+
+
+def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], seconds: float) -> list[str]:
+    (optimum,) = landscape.best(1)
+    ranks = [f"{landscape.rank(config):,} ({name(label)})" for label, config in cheung.FORESTS.configs.items()]
+    last = trials["evaluations"].max()
+
+    def leader(clock: str, moment: float) -> str:
+        medians = regret_at(trials, clock, [moment])[moment].groupby(STUDY[0]).median()
+        return (
+            f"{listing([name(str(label)) for label in medians.index[medians == medians.min()]])} ({medians.min():.2f})"
+        )
+
+    better = [f"{claim.claim}: {claim.verdict}." for claim in claims if claim.id.endswith("_beats_random")]
+    return [
+        f"The best of all {landscape.scores['validation_mse'].size:,} forests has validation MSE "
+        f"{landscape.look_up(optimum)['value']:.2f}. The paper's four rank {listing(ranks)}.",
+        f"The median regret is lowest for {leader('evaluations', last)} after {last} trials, and for "
+        f"{leader('seconds', seconds)} after {seconds:g} seconds. " + " ".join(better),
+    ]
