@@ -5,13 +5,17 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from ConfigSpace import Integer
 from sklearn.tree import DecisionTreeRegressor
 
+from benchmarks.spaces import space_of
 from hpolab.build_landscape import build
 from hpolab.datasets.dataset import Dataset
 from hpolab.datasets.landscape import open_landscape
 from hpolab.errors import InputError
-from hpolab.experiments import scoring
+from hpolab.experiments import landscape_search, scoring
+from hpolab.experiments.settings import ForestSettings
+from hpolab.fingerprint import fingerprint
 from hpolab.models.cut_forest import Cuts
 from hpolab.models.forest import BlockForest
 
@@ -67,6 +71,24 @@ def test_the_table_holds_every_forest_and_its_build_resumes(simulated, tmp_path,
     assert landscape.look_up(best)["value"] == whole["validation_mse"].min() and landscape.rank(best) == 1
     with pytest.raises(InputError, match="no forest with n_trees = 4"):
         landscape.look_up(config | {"n_trees": 4})
+
+
+def test_a_search_is_looked_up_only_while_nothing_is_changed(monkeypatch):
+    def objective(config, seed):
+        return 1
+
+    def full_size(space=None, objective=objective, digest="real", **changes):
+        given = {"optimizers": ["smac"], "wild_label": 4e3, "folds": 5, "parallel_trials": 1, "time_limit": 1.0}
+        settings = ForestSettings.resolve({"profile": "quick", **given, **changes})
+        return landscape_search.at_full_size(settings, space or whole, objective, Dataset("", digest, None))
+
+    whole, wider = landscape_search.whole_space(), landscape_search.whole_space()
+    wider.add(Integer("min_leaf", (1, 5)))
+    monkeypatch.setattr(landscape_search, "TABULATED", fingerprint([objective, Dataset("", "real", None)]))
+    assert full_size().budget == 200 and not full_size().cuts() and whole == space_of("forest")
+    for change in [{"budget": 30}, {"training_share": 0.5}, {"from_landscape": False}, {"digest": "stand-in"}]:
+        assert full_size(**change) is None
+    assert full_size(space=wider) is None and full_size(objective=lambda config, seed: 2) is None
 
 
 def test_another_file_is_refused_and_left(tmp_path):

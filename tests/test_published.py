@@ -10,7 +10,9 @@ import pytest
 from PIL import Image
 from support import ROOT, output_of, start
 
+from hpolab.datasets.landscape import open_landscape
 from hpolab.experiments import cheung
+from hpolab.experiments.landscape_search import TABULATED
 from hpolab.lab.settings import Profile
 from hpolab.reporting import html
 
@@ -70,6 +72,16 @@ def test_the_published_scores_are_means_of_the_records(notebook, table):
             trial["metrics"]["test_mse"] for trial in recorded(notebook, "published") if trial["config"] == config
         ]
         assert len(scores) == 3 and ours[f"table{table.table}.{label}.test_mse"] == f"{np.mean(scores):.3f}"
+
+
+def test_the_landscape_holds_what_the_forests_searches_trained():
+    """Forests without limits are the very same in both, and the others differ as seeds do."""
+    assert (ROOT / "data" / "records" / "01_phm_random_forest" / f"search-{TABULATED}").is_dir()
+    landscape, trials = open_landscape().load(), recorded("01_phm_random_forest", "search")
+    ratios = np.array([landscape.look_up(trial["config"])["value"] / trial["value"] for trial in trials])
+    free = np.array([(trial["config"]["max_depth"], trial["config"]["min_split"]) == (None, 2) for trial in trials])
+    assert free.sum() > 10 and ratios[free] == pytest.approx(1, abs=1e-4)
+    assert np.median(ratios[~free]) == pytest.approx(1, abs=0.01)
 
 
 def test_the_pages_are_small_enough_to_commit():

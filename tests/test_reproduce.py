@@ -19,10 +19,11 @@ FILES = {
     "02_phm_mlp": ["blocks.png", "figure5.png", "figure8.png", "table3.csv", "table4.csv", "importance.png"],
     "03_svm_digits": ["figure2.png", "table1.csv", "mars_fit.png"],
     "04_mlp_mnist": ["figure3.png", "table2.csv"],
+    "05_forest_landscape": ["landscape.png", "optimum.csv", "regret.png", "ranking.csv", "exact_anova.csv"],
     "06_phm_record": ["predictions.csv", "wear.png", "ablation.csv", "coverage.csv", "streaming.csv"],
     "07_your_data": ["errors.csv", "predicted.png", "importance.png", "search.png"],
 }
-NEED_NO_DATA = {"03_svm_digits", "07_your_data"}
+NEED_NO_DATA = {"03_svm_digits", "05_forest_landscape", "07_your_data"}
 
 
 def reproduce(*arguments):

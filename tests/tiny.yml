@@ -2,7 +2,9 @@
 stand_in: true
 notebooks:
   01_phm_random_forest:
-    parameters: {budget: 4, n_initial: 2, repeats: 1, training_share: 0.1, seeds: 1, folds: 2, smac_facade: hyperparameter}
+    parameters:
+      {budget: 4, n_initial: 2, repeats: 1, training_share: 0.1, seeds: 1, folds: 2, smac_facade: hyperparameter,
+       from_landscape: true}
   02_phm_mlp:
     cpu_minutes: 2
     parameters:
@@ -12,6 +14,8 @@ notebooks:
     parameters: {budget: 5, n_initial: 3, repeats: 3, test_share: 0.8}
   04_mlp_mnist:
     parameters: {budget: 5, n_initial: 3, repeats: 1, training_images: 200, scoring_images: 200, max_epochs: 3, refit: true}
+  05_forest_landscape:
+    parameters: {budget: 12, n_initial: 4, repeats: 2, anova_repeats: 1, retrain: false, optimizers: [random, frugal]}
   06_phm_record:
     parameters: {budget: 2, n_initial: 2, training_share: 0.2, folds: 2, refit_days: 30}
   07_your_data:

@@ -38,6 +38,14 @@ notebooks:
       scoring_images: 10000
       max_epochs: 200
       refit: true
+  05_forest_landscape:
+    cpu_minutes: 25
+    parameters:
+      budget: 200
+      n_initial: 10
+      repeats: 20
+      anova_repeats: 5
+      retrain: true
   06_phm_record:
     cpu_minutes: 21
     parameters:

@@ -1,4 +1,4 @@
-# Everything from the raw data, with smaller searches. Published configurations keep their full size.
+# Smaller searches, or searches of the landscape. Published configurations keep their full size.
 stand_in: true
 notebooks:
   01_phm_random_forest:
@@ -10,6 +10,7 @@ notebooks:
       training_share: 0.1
       seeds: 3
       smac_facade: hyperparameter
+      from_landscape: true
   02_phm_mlp:
     cpu_minutes: 4
     parameters:
@@ -38,6 +39,14 @@ notebooks:
       scoring_images: 2000
       max_epochs: 20
       refit: false
+  05_forest_landscape:
+    cpu_minutes: 1
+    parameters:
+      budget: 60
+      n_initial: 10
+      repeats: 3
+      anova_repeats: 1
+      retrain: false
   06_phm_record:
     cpu_minutes: 2
     parameters:

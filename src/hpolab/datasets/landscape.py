@@ -1,6 +1,5 @@
 """The landscape: the scores of every forest in Cheung et al.'s Table 1, and the Parquet file that holds them."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hpolab import paths
-from hpolab.datasets.dataset import Dataset
+from hpolab.datasets.dataset import Dataset, digest_of
 from hpolab.errors import InputError
 
 AXES: dict[str, tuple[Any, ...]] = {
@@ -106,11 +105,7 @@ def open_landscape() -> Dataset[Landscape]:
     path = paths.landscape()
     if not path.exists():
         raise InputError(f"{path} is missing. `make landscape` builds it.")
-
-    def read() -> Landscape:
-        landscape = Landscape.load(path)
-        if missing := landscape.missing():
-            raise InputError(f"{path} lacks {len(missing)} families of forests. `make landscape` goes on with them.")
-        return landscape
-
-    return Dataset("the landscape of PHM 2016's forests", hashlib.sha256(path.read_bytes()).hexdigest(), read)
+    landscape = Landscape.load(path)
+    if missing := landscape.missing():
+        raise InputError(f"{path} lacks {len(missing)} families of forests. `make landscape` goes on with them.")
+    return Dataset("the landscape of PHM 2016's forests", digest_of(landscape.scores), lambda: landscape)

@@ -39,6 +39,8 @@ class CheungSettings(PhmSettings):
 class ForestSettings(CheungSettings):
     notebook = "01_phm_random_forest"
 
+    from_landscape: bool | None = Field(description="Unchanged searches are looked up, at the paper's size")
+
 
 class MlpSettings(CheungSettings):
     notebook = "02_phm_mlp"

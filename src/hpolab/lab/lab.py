@@ -36,6 +36,8 @@ class Lab:
         self.context = context = Context.current(self.profile)
         name = settings.notebook
         self.tally = Tally()
+        self.looked_up = False
+        """Whether the latest searches read the landscape."""
         self._store = Store(context.journals / name, context.records and context.records / name, data.digest)
         self._progress = Progress(context.progress and context.progress / f"{name}.json")
         self._audit = None
@@ -57,7 +59,7 @@ class Lab:
 
         ``looked_up`` says that the objective reads a table, so that the seconds it reports are not spent.
         """
-        checked, identity = Space(space), self._identify(stage, objective)
+        checked, identity, self.looked_up = Space(space), self._identify(stage, objective), looked_up
         with ExitStack() as stack:
             studies = []
             for plan in plans:

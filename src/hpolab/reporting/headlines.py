@@ -11,7 +11,7 @@ Row = Mapping[str, str]
 """A line of ``claims.csv``."""
 
 PAPERS = {
-    "Cheung et al.": {"01": "Forests", "02": "MLPs"},
+    "Cheung et al.": {"01": "Forests", "02": "MLPs", "05": "Forests, repeated searches"},
     "Shan": {"03": "SVM on digits", "04": "Network on MNIST"},
 }
 CLAIMS = {
@@ -19,7 +19,7 @@ CLAIMS = {
         "The published configurations score as printed": r"table\d\.\w+\.(cv_mse|test_mse|test_mae)",
         "Test MSE of the published GP configuration": r"table\d\.gp\.test_mse",
         "Tuning beats Human in test MSE": r"figure[48]\..*_beats_human",
-        "Bayesian search beats random search": r".*[15]\..*_beats_random",
+        "Bayesian search beats random search": r"(figure\d|ranking)\..*_beats_random",
         "GP is the steadiest": r".*\.gp-lcb_steadier_than_.*",
         "Test error follows validation error": r".*\.test_follows_validation",
         "The best MLPs use no dropout": r".*\.no_dropout",

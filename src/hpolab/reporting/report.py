@@ -15,6 +15,7 @@ from hpolab.analysis.verdicts import Claim
 from hpolab.errors import DataUnavailableError
 from hpolab.lab.lab import Lab
 from hpolab.lab.progress import duration
+from hpolab.lab.settings import Settings
 from hpolab.reporting import html, model_figures
 from hpolab.reporting.html import Summary, render
 from hpolab.reporting.spreadsheets import as_csv
@@ -28,20 +29,24 @@ class Report:
     """
 
     def __init__(self, lab: Lab) -> None:
-        self._lab, self._settings = lab, lab.settings
-        self._cuts = self._settings.cuts()
-        self.folder = lab.context.output / self._settings.notebook
+        self._lab = lab
+        self.folder = lab.context.output / lab.settings.notebook
         self.folder.mkdir(parents=True, exist_ok=True)
 
     @property
+    def _settings(self) -> Settings:
+        return self._lab.settings
+
+    @property
     def reduced(self) -> bool:
-        return bool(self._cuts)
+        return bool(self._settings.cuts())
 
     def _mark(self, full_size: bool, of_trials: bool = True) -> str:
         marks = {
             "Stand-in data": self._lab.data.stand_in_notice,
             "Simulated data": self._lab.data.simulated,
-            "Reduced budget": self._cuts and not full_size,
+            "Reduced budget": self.reduced and not full_size,
+            "Searches looked up in the landscape": self._lab.looked_up and not full_size,
             "Read from stored trials": self._lab.tally.read and of_trials,
         }
         return " · ".join(mark for mark, applies in marks.items() if applies)
@@ -132,7 +137,7 @@ class Report:
     def claims(self, of_published: Iterable[Claim], of_searches: Iterable[Claim]) -> list[Claim]:
         """Show the verdicts. Stand-in data gets none, and neither does a search that is cut short."""
         stand_in = "The data is a stand-in." if self._lab.data.stand_in_notice else ""
-        too_small = stand_in or ("The searches are smaller than the protocol's." if self._cuts else "")
+        too_small = stand_in or ("The searches are smaller than the protocol's." if self.reduced else "")
         claims = [claim.unless(stand_in) for claim in of_published] + [claim.unless(too_small) for claim in of_searches]
         _show("claims", claims=claims)
         return claims
@@ -170,7 +175,7 @@ class Report:
             stand_in=lab.data.stand_in_notice,
             cuts=[
                 f"{fields[field].description}: {_plain(ours)}, not {_plain(full)}"
-                for field, (ours, full) in self._cuts.items()
+                for field, (ours, full) in self._settings.cuts().items()
             ],
             tally=lab.tally,
             figure=figure,

@@ -46,6 +46,7 @@ class Task:
         ]
         files = [
             self.source,
+            paths.landscape(),
             output / f"{self.notebook}.html",
             *(file for folder in folders for file in sorted(folder.rglob("*"))),
         ]
