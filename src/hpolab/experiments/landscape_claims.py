@@ -9,7 +9,7 @@ from ConfigSpace import ConfigurationSpace
 from hpolab.analysis import importance, statistics
 from hpolab.analysis.regret import regret_at
 from hpolab.analysis.trials import STUDY, per_search
-from hpolab.analysis.verdicts import Claim
+from hpolab.analysis.verdicts import NOT_CHECKED, Claim
 from hpolab.datasets.landscape import Landscape
 from hpolab.experiments import cheung
 from hpolab.experiments.names import listing, name
@@ -118,10 +118,11 @@ def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], se
             f"{listing([name(str(label)) for label in medians.index[medians == medians.min()]])} ({medians.min():.2f})"
         )
 
-    better = [f"{claim.claim}: {claim.verdict}." for claim in claims if claim.id.endswith("_beats_random")]
+    judged = [claim for claim in claims if claim.id.endswith("_beats_random") and claim.verdict != NOT_CHECKED]
     return [
         f"The best of all {landscape.scores['validation_mse'].size:,} forests has validation MSE "
         f"{landscape.look_up(optimum)['value']:.2f}. The paper's four rank {listing(ranks)}.",
         f"The median regret is lowest for {leader('evaluations', last)} after {last} trials, and for "
-        f"{leader('seconds', seconds)} after {seconds:g} seconds. " + " ".join(better),
+        f"{leader('seconds', seconds)} after {seconds:g} seconds."
+        + "".join(f" {claim.claim}: {claim.verdict}." for claim in judged),
     ]

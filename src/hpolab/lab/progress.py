@@ -30,7 +30,7 @@ class Tally(BaseModel):
 
     def sentence(self) -> str:
         shared = f" {self.shared:,} more repeated a trial of another search." if self.shared else ""
-        looked_up = f" {self.looked_up:,} more were looked up in the landscape." if self.looked_up else ""
+        looked_up = f" {self.looked_up:,} were looked up in the landscape." if self.looked_up else ""
         return f"{self.trained:,} trials were trained and {self.read:,} read from stored journals.{shared}{looked_up}"
 
 
