@@ -39,7 +39,7 @@ notebooks:
       max_epochs: 200
       refit: true
   05_forest_landscape:
-    cpu_minutes: 25
+    cpu_minutes: 18
     parameters:
       budget: 200
       n_initial: 10

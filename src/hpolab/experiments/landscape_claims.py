@@ -32,6 +32,24 @@ def standings(landscape: Landscape, configs: Mapping[str, Config]) -> pd.DataFra
     return pd.DataFrame({name(label): column(config) for label, config in configs.items()})
 
 
+def saving(landscape: Landscape) -> str:
+    hours = landscape.scores["train_seconds"] / 3600
+    full = hours.max(axis=(3, 4, 5))
+    return (
+        f"Growing the {full.size} full forests took {full.sum():.1f} hours of CPU time. Growing all {hours.size:,} one "
+        f"by one would take about {float(f'{hours.sum():.2g}'):,.0f} hours, by the table's own times."
+    )
+
+
+def rebuilt(landscape: Landscape, family: Config, scores: pd.DataFrame) -> str:
+    """``scores`` has one row: the least validation MSE of the family as its ``value``, and the ``mean``."""
+    tabled = landscape.scores["validation_mse"][landscape.place(family)]
+    return (
+        f"Scored again from the raw data, the optimum's family has best validation MSE {scores['value'].item():.4f} "
+        f"and mean {scores['mean'].item():.3f}. The table has {tabled.min():.4f} and {tabled.mean():.3f}."
+    )
+
+
 def beside_the_table(landscape: Landscape, scores: pd.DataFrame) -> pd.DataFrame:
     """Forests from ``Lab.evaluate``, with the table's ``value``, ``test_mse`` and ``train_seconds`` as ``…_table``."""
     configs = scores[list(landscape.axes)].to_dict("records")
@@ -113,16 +131,18 @@ def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], se
     last = trials["evaluations"].max()
 
     def leader(clock: str, moment: float) -> str:
-        medians = regret_at(trials, clock, [moment])[moment].groupby(STUDY[0]).median()
-        return (
-            f"{listing([name(str(label)) for label in medians.index[medians == medians.min()]])} ({medians.min():.2f})"
-        )
+        regrets = regret_at(trials, clock, [moment])[moment].groupby(STUDY[0])
+        medians = {name(str(label)): statistics.median(own) for label, own in regrets}
+        least = min(medians.values())
+        leaders = [label for label, median in medians.items() if median.value == least.value]
+        behind = sum(median.low > least.high for median in medians.values())
+        clear = f" That interval lies below those of {behind} of the {len(medians) - 1} others."
+        return f"the median regret is lowest for {listing(leaders)}: {least:.2f}." + clear * bool(least.interval())
 
     judged = [claim for claim in claims if claim.id.endswith("_beats_random") and claim.verdict != NOT_CHECKED]
     return [
         f"The best of all {landscape.scores['validation_mse'].size:,} forests has validation MSE "
         f"{landscape.look_up(optimum)['value']:.2f}. The paper's four rank {listing(ranks)}.",
-        f"The median regret is lowest for {leader('evaluations', last)} after {last} trials, and for "
-        f"{leader('seconds', seconds)} after {seconds:g} seconds."
-        + "".join(f" {claim.claim}: {claim.verdict}." for claim in judged),
+        f"After {last} trials, {leader('evaluations', last)} After {seconds:g} seconds, {leader('seconds', seconds)}",
+        *([" ".join(f"{claim.claim}: {claim.verdict}." for claim in judged)] if judged else []),
     ]

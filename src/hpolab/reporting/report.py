@@ -155,6 +155,7 @@ class Report:
             environments=lab.environments(),
             cpu_time=duration(lab.tally.cpu_seconds),
             folder=self.folder.name,
+            looked_up=lab.looked_up,
         )
 
     def conclude(self, title: str, paper: str, findings: list[str], claims: list[Claim], figure: str) -> None:
