@@ -31,12 +31,12 @@ def objective(config, seed):
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    def run(objective=objective, plans=PLANS, digest="data", journals="journals", **context):
+    def run(objective=objective, plans=PLANS, digest="data", journals="journals", looked_up=False, **context):
         context = Context(output=tmp_path, progress=tmp_path, journals=tmp_path / journals, **{"workers": 1} | context)
         monkeypatch.setenv(VARIABLE, context.model_dump_json())
         settings = SvmSettings.model_construct(profile="quick", time_limit=60.0)
         with closing(Lab(settings, Dataset("data", digest, list))) as lab:
-            trials = lab.search("search", objective, SPACE, plans)
+            trials = lab.search("search", objective, SPACE, plans, looked_up)
             lab.finish()
         return trials, lab.tally
 
@@ -61,6 +61,17 @@ def test_nothing_is_reused_after_an_edit(run, change):
 
 def test_results_do_not_depend_on_the_number_of_workers(run):
     assert untimed(run()[0]) == untimed(run(journals="others", workers=3)[0])
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_looked_up_searches_are_the_trained_ones_and_resume(run, monkeypatch, workers):
+    monkeypatch.setattr("hpolab.lab.look_up.WORTH_WORKERS", 1)
+    run(plans=[Plan("random", 4, options={"n_initial": 3})], looked_up=True)
+    trials, tally = run(looked_up=True, workers=workers)
+    assert (tally.trained, tally.read, tally.looked_up) == (0, 4, 8)
+    assert untimed(trials) == untimed(run(journals="trained")[0])
+    with pytest.raises(SearchError, match="ZeroDivisionError"):
+        run(lambda config, seed: 1 / 0, looked_up=True)
 
 
 def test_a_tweak_pays_for_new_trials_and_leaves_the_records(run, tmp_path):

@@ -8,7 +8,7 @@ from ConfigSpace import ConfigurationSpace
 
 from hpolab.analysis import importance, statistics
 from hpolab.analysis.regret import regret_at
-from hpolab.analysis.trials import STUDY, per_search
+from hpolab.analysis.trials import STUDY, per_search, winners
 from hpolab.analysis.verdicts import NOT_CHECKED, Claim
 from hpolab.datasets.landscape import Landscape
 from hpolab.experiments import cheung
@@ -113,10 +113,12 @@ def ranking(trials: pd.DataFrame, seconds: float) -> pd.DataFrame:
     """Medians over the searches, from trials with their regret. The best at the end comes first."""
     searches, last = per_search(trials), trials["evaluations"].max()
     final, early = regret_at(trials, "evaluations", [last])[last], regret_at(trials, "seconds", [seconds])[seconds]
+    tested = winners(trials).set_index(STUDY)["test_mse"]
     rows = {
         name(optimizer): {
             f"Regret after {last} trials": f"{statistics.median(final[optimizer]):.2f}",
             f"Regret after {seconds:g} s": f"{statistics.median(early[optimizer]):.2f}",
+            "Test MSE of the winner": f"{statistics.median(tested[optimizer]):.2f}",
             "Training (s)": searches["train_seconds"][optimizer].median().round(),
             "Suggestion (s)": searches["suggest_seconds"][optimizer].median(),
         }
@@ -136,13 +138,15 @@ def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], se
         least = min(medians.values())
         leaders = [label for label, median in medians.items() if median.value == least.value]
         behind = sum(median.low > least.high for median in medians.values())
-        clear = f" That interval lies below those of {behind} of the {len(medians) - 1} others."
-        return f"the median regret is lowest for {listing(leaders)}: {least:.2f}." + clear * bool(least.interval())
+        clear = f", clear of the intervals of {behind} of the other {len(medians) - 1}" * bool(least.interval())
+        return f"the median regret is lowest for {listing(leaders)}: {least:.2f}{clear}."
 
+    tested = winners(trials).groupby(STUDY[0])["test_mse"].median()
     judged = [claim for claim in claims if claim.id.endswith("_beats_random") and claim.verdict != NOT_CHECKED]
     return [
         f"The best of all {landscape.scores['validation_mse'].size:,} forests has validation MSE "
         f"{landscape.look_up(optimum)['value']:.2f}. The paper's four rank {listing(ranks)}.",
-        f"After {last} trials, {leader('evaluations', last)} After {seconds:g} seconds, {leader('seconds', seconds)}",
-        *([" ".join(f"{claim.claim}: {claim.verdict}." for claim in judged)] if judged else []),
+        f"After {last} trials, {leader('evaluations', last)} After {seconds:g} seconds, {leader('seconds', seconds)} "
+        f"The optimizers' winners have median test MSEs from {tested.min():.2f} to {tested.max():.2f}.",
+        *([" ".join(f"On validation, {claim.claim}: {claim.verdict}." for claim in judged)] if judged else []),
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from ConfigSpace import ConfigurationSpace
 from hpolab.datasets.dataset import Dataset
 from hpolab.errors import SearchError
 from hpolab.fingerprint import fingerprint
+from hpolab.lab import look_up
 from hpolab.lab.audit import Audit
 from hpolab.lab.context import Context
 from hpolab.lab.progress import Progress, Status, Tally
@@ -20,7 +22,7 @@ from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
 from hpolab.study.agendas import Agenda, FixedList, Plan, Search
 from hpolab.study.outcome import Objective, Outcome
-from hpolab.study.pools import InProcess, Pool, default_workers, open_pool
+from hpolab.study.pools import Pool, default_workers, open_pool
 from hpolab.study.trial import Job, Trial, table
 
 
@@ -60,13 +62,18 @@ class Lab:
         ``looked_up`` says that the objective reads a table, so that the seconds it reports are not spent.
         """
         checked, identity, self.looked_up = Space(space), self._identify(stage, objective), looked_up
+        journal_of = partial(self._store.of_search, f"{stage}-{identity}", space=checked)
+        lacking = [min(plan.budget, checked.size) - len(journal_of(plan).contents().trials) for plan in plans]
+        unfinished = [plan for plan, count in zip(plans, lacking, strict=True) if count > 0]
+        self._require_stored(stage, not unfinished)
+        if looked_up:
+            look_up.complete(objective, checked, unfinished, journal_of, self._workers, partial(self._show, stage))
         with ExitStack() as stack:
-            studies = []
-            for plan in plans:
-                journal = self._store.of_search(f"{stage}-{identity}", plan, checked)
-                self._require_stored(stage, len(journal.contents().trials) >= min(plan.budget, checked.size))
-                studies.append(stack.enter_context(closing(Search(plan, checked, journal))))
-            (self._look_up if looked_up else self._run)(stage, objective, identity, studies)
+            studies = [stack.enter_context(closing(Search(plan, checked, journal_of(plan)))) for plan in plans]
+            if looked_up:
+                self._count_looked_up(stage, identity, studies, int(sum(max(count, 0) for count in lacking)))
+            else:
+                self._run(stage, objective, identity, studies)
         winners = [study.best() for study in studies]
         self._check(stage, objective, winners, [trial for study in studies for trial in study.ordered()])
         keys = [(plan.label or plan.optimizer, plan.seed) for plan in plans]
@@ -149,23 +156,20 @@ class Lab:
 
         def on_trial(trial: Trial, trained: bool) -> None:
             count(trial, trained)
-            self._show(stage, agendas)
+            self._show(stage, *agendas)
 
         for agenda in agendas:
             for trial in agenda.ordered():
                 count(trial, trained=False)
-        self._show(stage, agendas)
+        self._show(stage, *agendas)
         if any(len(agenda.trials) < agenda.total for agenda in agendas):
             self._train(objective, agendas, self._store.known(identity), on_trial)
 
-    def _look_up(self, stage: str, objective: Objective, identity: str, agendas: Sequence[Agenda]) -> None:
+    def _count_looked_up(self, stage: str, identity: str, agendas: Sequence[Agenda], new: int) -> None:
         self._trained.setdefault(identity, {})
-        for done, agenda in enumerate(agendas, 1):
-            stored = len(agenda.trials)
-            loop.run(objective, [agenda], InProcess(), {})
-            seconds = sum(trial.job.suggest_seconds for trial in agenda.ordered())
-            self.tally += Tally(read=stored, looked_up=len(agenda.trials) - stored, cpu_seconds=seconds)
-            self._progress.show(Status(stage=stage, done=done, total=len(agendas), tally=self.tally), 1)
+        seconds = [trial.job.suggest_seconds for agenda in agendas for trial in agenda.ordered()]
+        self.tally += Tally(read=len(seconds) - new, looked_up=new, cpu_seconds=sum(seconds))
+        self._show(stage, *agendas)
 
     def _check(self, stage: str, objective: Objective, winners: list[Trial], trials: list[Trial]) -> None:
         if not self._audit:
@@ -177,7 +181,7 @@ class Lab:
             assert self._audit
             self._audit.compare(stage, chosen[trial.job.number], trial.outcome)
             self.tally += Tally(trained=trained)
-            self._show(f"audit of {stage}", [agenda])
+            self._show(f"audit of {stage}", agenda)
 
         self._train(objective, [agenda], {}, on_trial)
 
@@ -190,7 +194,7 @@ class Lab:
             self.close()
             raise
 
-    def _show(self, stage: str, agendas: Sequence[Agenda]) -> None:
+    def _show(self, stage: str, *agendas: Agenda) -> None:
         done, total = sum(len(agenda.trials) for agenda in agendas), sum(agenda.total for agenda in agendas)
         left = sum(agenda.seconds_left() for agenda in agendas)
         status = Status(stage=stage, done=done, total=total, stage_seconds_left=left, tally=self.tally)

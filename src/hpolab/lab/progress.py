@@ -31,7 +31,8 @@ class Tally(BaseModel):
     def sentence(self) -> str:
         shared = f" {self.shared:,} more repeated a trial of another search." if self.shared else ""
         looked_up = f" {self.looked_up:,} were looked up in the landscape." if self.looked_up else ""
-        return f"{self.trained:,} trials were trained and {self.read:,} read from stored journals.{shared}{looked_up}"
+        trained = "1 trial was" if self.trained == 1 else f"{self.trained:,} trials were"
+        return f"{trained} trained and {self.read:,} read from stored journals.{shared}{looked_up}"
 
 
 class Status(BaseModel):

@@ -1,0 +1,44 @@
+"""Searches of a table. Their time goes into suggestions, so a worker is given a whole search and not a trial."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any
+
+from hpolab.errors import SearchError
+from hpolab.optimizers.space import Space
+from hpolab.study import loop
+from hpolab.study.agendas import Agenda, FixedList, Plan, Search
+from hpolab.study.journal import Journal
+from hpolab.study.outcome import Objective
+from hpolab.study.pools import InProcess, Processes
+from hpolab.study.trial import Job, Trial
+
+WORTH_WORKERS = 3000
+"""Fewer trials than this take less time than workers save, once they have started."""
+
+
+def complete(
+    objective: Objective,
+    space: Space,
+    plans: Sequence[Plan],
+    journal_of: Callable[[Plan], Journal],
+    workers: int,
+    show: Callable[[Agenda], None],
+) -> None:
+    """Run each search to its end, into its journal. The workers are local, since they write the journals."""
+    agenda = FixedList([Job(number, {}, number) for number in range(len(plans))], {}, None)
+
+    def whole_search(_: dict[str, Any], number: int) -> float | None:
+        with closing(Search(plans[number], space, journal_of(plans[number]))) as search:
+            loop.run(objective, [search], InProcess(), {})
+        return search.best().outcome.value
+
+    def on_search(done: Trial, trained: bool) -> None:
+        if done.outcome.value is None:
+            raise SearchError(f"A search by {plans[done.job.number].optimizer} failed. {done.outcome.reason}")
+        if len(agenda.trials) < agenda.total:
+            show(agenda)
+
+    many = workers > 1 and sum(plan.budget for plan in plans) >= WORTH_WORKERS
+    with closing(Processes(workers) if many else InProcess()) as pool:
+        loop.run(whole_search, [agenda], pool, {}, on_search)
