@@ -67,7 +67,9 @@ class Lab:
         unfinished = [plan for plan, count in zip(plans, lacking, strict=True) if count > 0]
         self._require_stored(stage, not unfinished)
         if looked_up:
-            look_up.complete(objective, checked, unfinished, journal_of, self._workers, partial(self._show, stage))
+            look_up.complete(
+                objective, checked, unfinished, journal_of, self._workers, partial(self._show_searches, stage)
+            )
         with ExitStack() as stack:
             studies = [stack.enter_context(closing(Search(plan, checked, journal_of(plan)))) for plan in plans]
             if looked_up:
@@ -165,6 +167,10 @@ class Lab:
         if any(len(agenda.trials) < agenda.total for agenda in agendas):
             self._train(objective, agendas, self._store.known(identity), on_trial)
 
+    def _show_searches(self, stage: str, searches: Agenda) -> None:
+        """Their time joins the tally when all have ended, but the estimate of what is left needs it now."""
+        self._show(stage, searches, spent=sum(search.outcome.train_seconds for search in searches.ordered()))
+
     def _count_looked_up(self, stage: str, identity: str, agendas: Sequence[Agenda], new: int) -> None:
         self._trained.setdefault(identity, {})
         seconds = [trial.job.suggest_seconds for agenda in agendas for trial in agenda.ordered()]
@@ -194,8 +200,9 @@ class Lab:
             self.close()
             raise
 
-    def _show(self, stage: str, *agendas: Agenda) -> None:
+    def _show(self, stage: str, *agendas: Agenda, spent: float = 0.0) -> None:
         done, total = sum(len(agenda.trials) for agenda in agendas), sum(agenda.total for agenda in agendas)
         left = sum(agenda.seconds_left() for agenda in agendas)
-        status = Status(stage=stage, done=done, total=total, stage_seconds_left=left, tally=self.tally)
+        tally = self.tally + Tally(cpu_seconds=spent)
+        status = Status(stage=stage, done=done, total=total, stage_seconds_left=left, tally=tally)
         self._progress.show(status, self._workers)
