@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute, parquet
 
 from hpolab import paths
 from hpolab.datasets.dataset import Dataset, digest_of
@@ -85,14 +87,15 @@ class Landscape:
     def load(cls, path: Path) -> "Landscape":
         landscape = cls()
         try:
-            table = pd.read_parquet(path, columns=COLUMNS)
-        except ValueError as error:
+            table = parquet.read_table(path, columns=COLUMNS)
+            found = [compute.index_in(table[name], pa.array(landscape._levels(name))) for name in landscape.axes]
+        except pa.ArrowException as error:
             raise InputError(f"{path} is not a landscape: {error}") from None
-        places = tuple(landscape._levels(name).get_indexer(pd.Index(table[name])) for name in landscape.axes)
-        if any((indices < 0).any() for indices in places):
+        if any(indices.null_count for indices in found):
             raise InputError(f"{path} holds forests outside the paper's space.")
+        places = tuple(indices.to_numpy() for indices in found)
         for name, values in landscape.scores.items():
-            values[places] = table[name]
+            values[places] = table[name].to_numpy()
         return landscape
 
 
