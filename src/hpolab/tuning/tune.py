@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import loky
@@ -29,7 +29,6 @@ from hpolab.tuning.problem import Problem, Source
 from hpolab.tuning.saved import SavedModel
 
 OPEN_BUDGET, PARALLEL_TRIALS = 5000, 4
-OPTIMIZER = "smac"
 Say = Callable[[str], None]
 
 
@@ -64,24 +63,28 @@ def tune(request: Request, say: Say, began: float) -> None:
         raise InputError(f"Another run is tuning into {request.out}.") from None
 
 
+def _open_search(request: Request, task: Problem, objective: str, cores: int) -> Search:
+    """``frugal`` does most in a given time, but only ``smac`` is repeatable. A search that ``smac`` began goes on."""
+    space, first = Space(candidates.space_for(task.runs)), list(candidates.starts(task.runs).values())
+    budget = OPEN_BUDGET if request.budget is None else request.budget
+    window = 4 * cores if request.minutes else PARALLEL_TRIALS
+
+    def journal_of(plan: Plan) -> Journal:
+        identity = plan.identity(space) | {"objective": objective}
+        return Journal(request.out / saved.JOURNALS / f"{fingerprint(identity)}.jsonl", identity)
+
+    plan = Plan("smac", budget, request.seed, first, {"n_initial": 6}, window)
+    if request.minutes and not journal_of(plan).path.exists():
+        plan = replace(plan, optimizer="frugal")
+    return Search(plan, space, journal_of(plan))
+
+
 def _search(
     request: Request, task: Problem, split: splits.Split, say: Say, began: float
 ) -> tuple[list[Trial], list[Config]]:
-    objective, space = assessment.Validation.of(task, split), Space(candidates.space_for(task.runs))
-    first, cores = list(candidates.starts(task.runs).values()), default_workers()
+    objective, cores = assessment.Validation.of(task, split), default_workers()
+    search = _open_search(request, task, fingerprint(objective), cores)
     seconds = 60 * request.minutes if request.minutes else math.inf
-    window = 4 * cores if request.minutes else PARALLEL_TRIALS
-    plan = Plan(
-        OPTIMIZER,
-        OPEN_BUDGET if request.budget is None else request.budget,
-        request.seed,
-        first,
-        {"n_initial": 6},
-        window,
-    )
-    identity = plan.identity(space) | {"objective": fingerprint(objective)}
-    journal = Journal(request.out / saved.JOURNALS / f"{fingerprint(identity)}.jsonl", identity)
-    search = Search(plan, space, journal)
     clock = Clock(search, split, began, seconds, cores)
     best, said_at = math.inf, time.monotonic()
 
@@ -90,7 +93,7 @@ def _search(
         value = math.inf if trial.outcome.value is None else trial.outcome.value
         if value < best or time.monotonic() - said_at > 20:
             best, said_at = min(best, value), time.monotonic()
-            left = f", {duration(clock.seconds_left())} left" if request.minutes else f" of {plan.budget}"
+            left = f", {duration(clock.seconds_left())} left" if request.minutes else f" of {search.plan.budget}"
             say(f"Trial {len(search.trials)}{left}: the best RMSE in the search is {best:.4g}.")
 
     with closing(search), closing(Processes(cores, clock.trial_limit())) as pool:
