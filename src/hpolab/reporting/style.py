@@ -49,10 +49,10 @@ def literal(text: str) -> str:
 
 
 def as_png(figure: Figure) -> bytes:
-    """With a palette, which makes it a third of the size."""
+    """With a palette, which makes it a third of the size. K-means keeps the hue of pale, overlapping bands."""
     drawn, packed = io.BytesIO(), io.BytesIO()
     figure.savefig(drawn, dpi=170, bbox_inches="tight", pil_kwargs={"compress_level": 1})
-    Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(packed, "png")
+    Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1000).save(packed, "png")
     return packed.getvalue()
 
 
