@@ -16,6 +16,7 @@ from hpolab.datasets.own.readings import Layout
 from hpolab.errors import InputError
 from hpolab.optimizers.space import Space
 from hpolab.reporting.spreadsheets import as_csv
+from hpolab.study import journal as journals
 from hpolab.study.agendas import Plan, Search
 from hpolab.study.outcome import Outcome
 from hpolab.study.trial import Job, Trial
@@ -135,6 +136,18 @@ def test_the_clock_leaves_time_for_the_final_fits(task):
         return clock.is_over()
 
     assert is_over(500) and not is_over(5000)
+
+
+def test_a_timed_search_is_frugals_unless_smac_began_it(tmp_path):
+    readings, labels = furnace.write(tmp_path, 30)
+    command = ["tune", readings, "--labels", labels, "--run", "batch", "--time", "logged", "--target", "hardness"]
+
+    def optimizers(out, *size):
+        assert main(list(map(str, [*command, *size, "--overwrite", "--out", tmp_path / out]))) == 0
+        return [journals.read(path).header["study"]["optimizer"] for path in (tmp_path / out).rglob("*.jsonl")]
+
+    assert optimizers("timed", "--minutes", 0.01) == ["frugal"]
+    assert optimizers("counted", "--budget", 1) == optimizers("counted", "--minutes", 0.01) == ["smac"]
 
 
 def test_thirty_runs_work_and_are_called_few(tmp_path, capsys, monkeypatch):
