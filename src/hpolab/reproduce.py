@@ -151,7 +151,8 @@ def _conclude(
 ) -> None:
     tally = sum((summary.tally for summary in summaries if summary.notebook in ran), Tally())
     if request.mode == "audit":
-        print(f"Audit passed: {tally.trained:,} recorded trials were trained again, and all match.")
+        looked_up = f" and {tally.looked_up:,} looked up again" if tally.looked_up else ""
+        print(f"Audit passed: {tally.trained:,} recorded trials were trained again{looked_up}, and all match.")
         return
     for summary in summaries:
         if summary.notebook in asked:

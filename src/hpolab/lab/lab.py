@@ -77,7 +77,7 @@ class Lab:
             else:
                 self._run(stage, objective, identity, studies)
         winners = [study.best() for study in studies]
-        self._check(stage, objective, winners, [trial for study in studies for trial in study.ordered()])
+        self._check(stage, objective, winners, [trial for study in studies for trial in study.ordered()], looked_up)
         keys = [(plan.label or plan.optimizer, plan.seed) for plan in plans]
         tables = [table(study.ordered()) for study in studies]
         return pd.concat(tables, keys=keys, names=["optimizer", "seed", "trial"]).reset_index()
@@ -177,7 +177,9 @@ class Lab:
         self.tally += Tally(read=len(seconds) - new, looked_up=new, cpu_seconds=sum(seconds))
         self._show(stage, *agendas)
 
-    def _check(self, stage: str, objective: Objective, winners: list[Trial], trials: list[Trial]) -> None:
+    def _check(
+        self, stage: str, objective: Objective, winners: list[Trial], trials: list[Trial], looked_up: bool = False
+    ) -> None:
         if not self._audit:
             return
         chosen = self._audit.choose(stage, winners, trials)
@@ -186,9 +188,10 @@ class Lab:
         def on_trial(trial: Trial, trained: bool) -> None:
             assert self._audit
             self._audit.compare(stage, chosen[trial.job.number], trial.outcome)
-            self.tally += Tally(trained=trained)
+            self.tally += Tally(looked_up=trained) if looked_up else Tally(trained=trained)
             self._show(f"audit of {stage}", agenda)
 
+        self._show(f"audit of {stage}", agenda)
         self._train(objective, [agenda], {}, on_trial)
 
     def _train(self, objective: Objective, agendas: Sequence[Agenda], known: dict[str, Outcome], on_trial: Any) -> None:
