@@ -67,7 +67,7 @@ def test_the_table_holds_every_forest_and_its_build_resumes(simulated, tmp_path,
     found = landscape.look_up(config)
     assert 0 < landscape.look_up(config | {"max_depth": 2})["train_seconds"] < found.pop("train_seconds")
     assert found == pytest.approx(scoring.held_out_scores(forest, simulated, per_run=False), rel=6e-4)
-    (best,) = landscape.best(1)
+    best = landscape.optimum()
     assert landscape.look_up(best)["value"] == whole["validation_mse"].min() and landscape.rank(best) == 1
     with pytest.raises(InputError, match="no forest with n_trees = 4"):
         landscape.look_up(config | {"n_trees": 4})

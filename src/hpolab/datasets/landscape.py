@@ -53,11 +53,10 @@ class Landscape:
         scores = {name: float(values[place]) for name, values in self.scores.items()}
         return {"value": scores.pop("validation_mse"), **scores}
 
-    def best(self, count: int) -> list[dict[str, Any]]:
-        """By validation MSE, the best first."""
+    def optimum(self) -> dict[str, Any]:
+        """By validation MSE."""
         values = self.scores["validation_mse"]
-        order = np.argsort(values, axis=None, kind="stable")[:count]
-        return [self.config(np.unravel_index(index, values.shape)) for index in order]
+        return self.config(np.unravel_index(np.nanargmin(values), values.shape))
 
     def sample(self, count: int, seed: int) -> list[dict[str, Any]]:
         shape = self.scores["validation_mse"].shape

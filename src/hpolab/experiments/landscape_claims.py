@@ -128,7 +128,7 @@ def ranking(trials: pd.DataFrame, seconds: float) -> pd.DataFrame:
 
 
 def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], seconds: float) -> list[str]:
-    (optimum,) = landscape.best(1)
+    optimum = landscape.optimum()
     ranks = [f"{landscape.rank(config):,} ({name(label)})" for label, config in cheung.FORESTS.configs.items()]
     last = trials["evaluations"].max()
 
