@@ -12,13 +12,13 @@ from hpolab import search
 from hpolab.datasets.images import open_mnist
 from hpolab.datasets.phm import open_phm
 from hpolab.experiments import cheung, scoring
-from hpolab.models.blocks import cut
+from hpolab.models.blocks import to_blocks
 from hpolab.models.classifiers import DigitNetwork
 from hpolab.models.forest import BlockForest
 from hpolab.optimizers.space import Space
 from hpolab.study import loop
-from hpolab.study.agendas import FixedList
 from hpolab.study.pools import Processes
+from hpolab.study.queues import FixedList
 from hpolab.study.trial import Job
 
 TRIALS = {"mlp": 20, "mnist": 10, "forest": 16}
@@ -46,11 +46,11 @@ def objective_of(work, data, **changes):
 
 
 def ours(work, configs, data):
-    agenda = FixedList([Job(number, config, 0) for number, config in enumerate(configs)], {}, None)
+    queue = FixedList([Job(number, config, 0) for number, config in enumerate(configs)], {}, None)
     pool = Processes(loky.cpu_count())
-    loop.run(objective_of(work, data), [agenda], pool, known={})
+    loop.run(objective_of(work, data), [queue], pool, known={})
     pool.close()
-    return [(trial.outcome.value, trial.outcome.train_seconds) for trial in agenda.ordered()]
+    return [(trial.outcome.value, trial.outcome.train_seconds) for trial in queue.ordered()]
 
 
 def theirs(work, configs, data):
@@ -82,7 +82,7 @@ def block_share():
         objective_of("forest", phm)(config, 0)
         middle = time.perf_counter()
         for split in cheung.RUNS:
-            cut(phm.split(split).runs, config["num_blocks"], config["block_length"])
+            to_blocks(phm.split(split).runs, config["num_blocks"], config["block_length"])
         rows[label] = {
             "trial (s)": middle - start,
             "blocks (%)": 100 * (time.perf_counter() - middle) / (middle - start),

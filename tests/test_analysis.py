@@ -5,9 +5,9 @@ from ConfigSpace import ConfigurationSpace
 from scipy import stats
 
 from hpolab.analysis import importance, regret, statistics, verdicts
+from hpolab.analysis.ablation import ablation_path
 from hpolab.analysis.statistics import Estimate
 from hpolab.analysis.trials import per_search
-from hpolab.study.ablation import ablation_path
 
 SPACE = ConfigurationSpace({"big": (0.0, 1.0), "small": (0.0, 1.0), "idle": (0.0, 1.0), "kind": ["u", "v"]})
 

@@ -15,8 +15,8 @@ from hpolab.experiments.settings import SvmSettings
 from hpolab.lab.audit import SAMPLE_SECONDS, Audit
 from hpolab.lab.context import VARIABLE, Context
 from hpolab.lab.lab import Lab
-from hpolab.study.agendas import Plan
 from hpolab.study.outcome import Outcome
+from hpolab.study.queues import Plan
 from hpolab.study.trial import Job, Trial
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # Workers need not import all of the above.

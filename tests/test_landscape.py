@@ -9,14 +9,14 @@ from ConfigSpace import Integer
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.spaces import space_of
-from hpolab.build_landscape import build
 from hpolab.datasets.dataset import Dataset
 from hpolab.datasets.landscape import open_landscape
 from hpolab.errors import InputError
 from hpolab.experiments import landscape_search, scoring
+from hpolab.experiments.landscape.build import build
+from hpolab.experiments.landscape.pruning import Pruning
 from hpolab.experiments.settings import ForestSettings
 from hpolab.fingerprint import fingerprint
-from hpolab.models.cut_forest import Cuts
 from hpolab.models.forest import BlockForest
 
 SMALL = {
@@ -36,7 +36,7 @@ def test_a_cut_tree_is_the_tree_grown_with_those_limits(seed):
     x, unseen = rng.random((2, 200, 1), dtype=np.float32)
     y, weights = rng.normal(size=200), rng.poisson(1, 200)
     depths, splits = [1, 3, 6, None], [2, 5, 30, 999]
-    full, cuts = DecisionTreeRegressor().fit(x, y, weights), Cuts(depths, splits)
+    full, cuts = DecisionTreeRegressor().fit(x, y, weights), Pruning(depths, splits)
     predicted, work = cuts.predict(full, unseen), cuts.work(full)
     for (row, depth), (column, split) in itertools.product(enumerate(depths), enumerate(splits)):
         grown = DecisionTreeRegressor(max_depth=depth, min_samples_split=split).fit(x, y, weights)

@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 from hpolab.datasets.images import open_digits
 from hpolab.datasets.runs import Runs
 from hpolab.experiments import scoring
-from hpolab.models.blocks import block_starts, cut
+from hpolab.models.blocks import block_starts, to_blocks
 from hpolab.models.classifiers import DigitNetwork, RadialSVM
 from hpolab.models.forest import BlockForest
 
@@ -23,7 +23,7 @@ def test_blocks_never_leave_their_run():
     run = np.repeat(np.arange(40), rng.integers(1, 300, 40))
     runs = Runs.from_table(pd.DataFrame({"id": run}), np.arange(len(run), dtype=float), pd.DataFrame({"run": run}))
     for count, length in rng.integers(1, [12, 70], (60, 2)):
-        assert (cut(runs, count, length).reshape(40, -1) == np.arange(40)[:, None]).all()
+        assert (to_blocks(runs, count, length).reshape(40, -1) == np.arange(40)[:, None]).all()
 
 
 def test_forest_is_plain_scikit_learn_on_blocks(simulated):

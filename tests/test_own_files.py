@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from hpolab.datasets import furnace
-from hpolab.datasets.own import files, labels, times
-from hpolab.datasets.own.readings import Layout
+from hpolab.datasets.sensor_files import files, labels, times
+from hpolab.datasets.sensor_files.readings import Layout
 from hpolab.errors import InputError
 from hpolab.tuning import problem
 

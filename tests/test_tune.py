@@ -12,13 +12,13 @@ from support import ROOT, lines, output_of, start, until
 
 from hpolab.cli import main
 from hpolab.datasets import furnace
-from hpolab.datasets.own.readings import Layout
+from hpolab.datasets.sensor_files.readings import Layout
 from hpolab.errors import InputError
 from hpolab.optimizers.space import Space
 from hpolab.reporting.spreadsheets import as_csv
 from hpolab.study import journal as journals
-from hpolab.study.agendas import Plan, Search
 from hpolab.study.outcome import Outcome
+from hpolab.study.queues import Plan, Search
 from hpolab.study.trial import Job, Trial
 from hpolab.tuning import assessment, candidates, problem, splits
 from hpolab.tuning.clock import Clock

@@ -88,15 +88,15 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _reproduce(**arguments: Any) -> None:
-    from hpolab.reproduce import Request, reproduce
+    from hpolab.lab.reproduce import Request, reproduce
 
     arguments["changes"] = dict(arguments.get("changes", ()))
     reproduce(Request(**arguments))
 
 
 def _landscape(out: Path | None, **places: Any) -> None:
-    from hpolab.build_landscape import build
     from hpolab.datasets.phm import open_phm
+    from hpolab.experiments.landscape.build import build
 
     build(out or paths.records() / paths.landscape().name, open_phm(), **places)
 

@@ -70,6 +70,10 @@ class Runs:
         packed_starts = np.cumsum(self.lengths) - self.lengths
         return np.asarray(np.repeat(self.starts - packed_starts, self.lengths) + np.arange(self.lengths.sum()))
 
+    def run_of_rows(self) -> NDArray[np.int64]:
+        """For each of :meth:`rows`, the number of the run that it belongs to."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
     def packed(self) -> Self:
         """These runs with a copy of their own rows, and of no others."""
         rows, starts = self.rows(), np.cumsum(self.lengths) - self.lengths

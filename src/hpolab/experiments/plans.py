@@ -3,7 +3,7 @@
 from typing import Any
 
 from hpolab.lab.settings import SearchSettings
-from hpolab.study.agendas import Plan
+from hpolab.study.queues import Plan
 
 
 def repeated(settings: SearchSettings, optimizer: str, label: str = "", **options: Any) -> list[Plan]:

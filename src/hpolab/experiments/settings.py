@@ -10,8 +10,8 @@ from hpolab.datasets import furnace
 from hpolab.datasets.dataset import Dataset, digest_of
 from hpolab.datasets.images import Images, open_digits, open_mnist
 from hpolab.datasets.landscape import Landscape, open_landscape
-from hpolab.datasets.own.readings import Layout
 from hpolab.datasets.phm import Phm, open_phm
+from hpolab.datasets.sensor_files.readings import Layout
 from hpolab.errors import InputError
 from hpolab.lab.settings import Profile, SearchSettings, Settings, Share
 from hpolab.tuning import problem, splits

@@ -20,9 +20,9 @@ from hpolab.lab.settings import Profile, Settings
 from hpolab.lab.store import Store
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
-from hpolab.study.agendas import Agenda, FixedList, Plan, Search
 from hpolab.study.outcome import Objective, Outcome
 from hpolab.study.pools import Pool, default_workers, open_pool
+from hpolab.study.queues import FixedList, Plan, Search, TrialQueue
 from hpolab.study.trial import Job, Trial, table
 
 
@@ -141,12 +141,12 @@ class Lab:
         jobs = [Job(number, dict(config), seed) for number, (config, seed) in enumerate(pairs)]
         stored = {job.number: Trial(job, known[job.key]) for job in jobs if job.key in known}
         self._require_stored(stage, len(stored) == len(jobs))
-        with closing(FixedList(jobs, stored, journal)) as agenda:
-            self._run(stage, objective, identity, [agenda])
-        self._check(stage, objective, [], agenda.ordered())
-        return agenda.ordered()
+        with closing(FixedList(jobs, stored, journal)) as queue:
+            self._run(stage, objective, identity, [queue])
+        self._check(stage, objective, [], queue.ordered())
+        return queue.ordered()
 
-    def _run(self, stage: str, objective: Objective, identity: str, agendas: Sequence[Agenda]) -> None:
+    def _run(self, stage: str, objective: Objective, identity: str, queues: Sequence[TrialQueue]) -> None:
         trained_here = self._trained.setdefault(identity, {})
 
         def count(trial: Trial, trained: bool) -> None:
@@ -158,24 +158,24 @@ class Lab:
 
         def on_trial(trial: Trial, trained: bool) -> None:
             count(trial, trained)
-            self._show(stage, *agendas)
+            self._show(stage, *queues)
 
-        for agenda in agendas:
-            for trial in agenda.ordered():
+        for queue in queues:
+            for trial in queue.ordered():
                 count(trial, trained=False)
-        self._show(stage, *agendas)
-        if any(len(agenda.trials) < agenda.total for agenda in agendas):
-            self._train(objective, agendas, self._store.known(identity), on_trial)
+        self._show(stage, *queues)
+        if any(len(queue.trials) < queue.total for queue in queues):
+            self._train(objective, queues, self._store.known(identity), on_trial)
 
-    def _show_searches(self, stage: str, searches: Agenda) -> None:
+    def _show_searches(self, stage: str, searches: TrialQueue) -> None:
         """Their time joins the tally when all have ended, but the estimate of what is left needs it now."""
         self._show(stage, searches, spent=sum(search.outcome.train_seconds for search in searches.ordered()))
 
-    def _count_looked_up(self, stage: str, identity: str, agendas: Sequence[Agenda], new: int) -> None:
+    def _count_looked_up(self, stage: str, identity: str, queues: Sequence[TrialQueue], new: int) -> None:
         self._trained.setdefault(identity, {})
-        seconds = [trial.job.suggest_seconds for agenda in agendas for trial in agenda.ordered()]
+        seconds = [trial.job.suggest_seconds for queue in queues for trial in queue.ordered()]
         self.tally += Tally(read=len(seconds) - new, looked_up=new, cpu_seconds=sum(seconds))
-        self._show(stage, *agendas)
+        self._show(stage, *queues)
 
     def _check(
         self, stage: str, objective: Objective, winners: list[Trial], trials: list[Trial], looked_up: bool = False
@@ -183,29 +183,31 @@ class Lab:
         if not self._audit:
             return
         chosen = self._audit.choose(stage, winners, trials)
-        agenda = FixedList([replace(trial.job, number=number) for number, trial in enumerate(chosen)], {}, None)
+        queue = FixedList([replace(trial.job, number=number) for number, trial in enumerate(chosen)], {}, None)
 
         def on_trial(trial: Trial, trained: bool) -> None:
             assert self._audit
             self._audit.compare(stage, chosen[trial.job.number], trial.outcome)
             self.tally += Tally(looked_up=trained) if looked_up else Tally(trained=trained)
-            self._show(f"audit of {stage}", agenda)
+            self._show(f"audit of {stage}", queue)
 
-        self._show(f"audit of {stage}", agenda)
-        self._train(objective, [agenda], {}, on_trial)
+        self._show(f"audit of {stage}", queue)
+        self._train(objective, [queue], {}, on_trial)
 
-    def _train(self, objective: Objective, agendas: Sequence[Agenda], known: dict[str, Outcome], on_trial: Any) -> None:
+    def _train(
+        self, objective: Objective, queues: Sequence[TrialQueue], known: dict[str, Outcome], on_trial: Any
+    ) -> None:
         self._pool = self._pool or open_pool(self._workers, self.context.scheduler, self.settings.time_limit, True)
         try:
             # A new object each time: the pool must not hold on to code or values that a cell has since changed.
-            loop.run(lambda config, seed: objective(config, seed), agendas, self._pool, known, on_trial)
+            loop.run(lambda config, seed: objective(config, seed), queues, self._pool, known, on_trial)
         except BaseException:
             self.close()
             raise
 
-    def _show(self, stage: str, *agendas: Agenda, spent: float = 0.0) -> None:
-        done, total = sum(len(agenda.trials) for agenda in agendas), sum(agenda.total for agenda in agendas)
-        left = sum(agenda.seconds_left() for agenda in agendas)
+    def _show(self, stage: str, *queues: TrialQueue, spent: float = 0.0) -> None:
+        done, total = sum(len(queue.trials) for queue in queues), sum(queue.total for queue in queues)
+        left = sum(queue.seconds_left() for queue in queues)
         tally = self.tally + Tally(cpu_seconds=spent)
         status = Status(stage=stage, done=done, total=total, stage_seconds_left=left, tally=tally)
         self._progress.show(status, self._workers)

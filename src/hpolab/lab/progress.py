@@ -7,12 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from hpolab import paths
-
-
-def duration(seconds: float) -> str:
-    if seconds >= 3600:
-        return f"{seconds / 3600:.1f} h"
-    return f"{seconds / 60:.1f} min" if seconds >= 60 else f"{seconds:.0f} s"
+from hpolab.reporting.names import duration
 
 
 class Tally(BaseModel):

@@ -9,8 +9,8 @@ from typing import Any
 
 from hpolab.optimizers.space import Space, key
 from hpolab.study import journal
-from hpolab.study.agendas import Plan
 from hpolab.study.outcome import Outcome
+from hpolab.study.queues import Plan
 
 
 class Store:

@@ -24,7 +24,7 @@ def block_starts(lengths: NDArray[np.int64], num_blocks: int, block_length: int)
     return np.maximum(block_length + gap, 0)[:, None] * np.arange(num_blocks)
 
 
-def cut(runs: Runs, num_blocks: int, block_length: int) -> Blocks:
+def to_blocks(runs: Runs, num_blocks: int, block_length: int) -> Blocks:
     """A row per block, run after run. A run shorter than a block repeats its last reading."""
     steps = block_starts(runs.lengths, num_blocks, block_length)[:, :, None] + np.arange(block_length)
     rows = runs.starts[:, None, None] + np.minimum(steps, runs.lengths[:, None, None] - 1)
@@ -47,11 +47,11 @@ class BlockRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def fit(self, X: Runs, y: ArrayLike) -> Self:
         self.channels_ = X.channels
         labels = np.repeat(np.asarray(y, dtype=float), self.num_blocks)
-        self._fit_blocks(cut(X, self.num_blocks, self.block_length), labels)
+        self._fit_blocks(to_blocks(X, self.num_blocks, self.block_length), labels)
         return self
 
     def predict(self, X: Runs) -> NDArray[np.float64]:
         if X.channels != self.channels_:
             raise InputError(f"The model was fitted to the channels {self.channels_}, not to {X.channels}.")
-        per_block = self._predict_blocks(cut(X, self.num_blocks, self.block_length))
+        per_block = self._predict_blocks(to_blocks(X, self.num_blocks, self.block_length))
         return np.asarray(per_block.reshape(len(X), self.num_blocks).mean(axis=1))

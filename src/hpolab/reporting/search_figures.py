@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from hpolab.analysis.trials import per_search, with_best_so_far
-from hpolab.experiments.cheung import Published
-from hpolab.experiments.names import DEFAULTS, name
+from hpolab.experiments.cheung.paper import Published
+from hpolab.reporting.names import DEFAULTS, name
 from hpolab.reporting.style import colour, panels, value_axis
 
 MSE = "MSE (removal rate²)"

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from PIL import Image
 
-from hpolab.experiments.names import DEFAULTS
+from hpolab.reporting.names import DEFAULTS
 
 COLOURS = {  # Okabe and Ito's palette, and Tol's wine and olive.
     "gp": "#0072B2",

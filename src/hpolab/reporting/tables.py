@@ -9,9 +9,9 @@ from ConfigSpace import ConfigurationSpace
 from hpolab.analysis import statistics
 from hpolab.analysis.trials import per_search
 from hpolab.experiments import cheung
-from hpolab.experiments.cheung import Published
-from hpolab.experiments.names import name
+from hpolab.experiments.cheung.paper import Published
 from hpolab.optimizers.space import Space
+from hpolab.reporting.names import name
 
 
 def search_space(space: ConfigurationSpace, order: Any = None) -> pd.DataFrame:

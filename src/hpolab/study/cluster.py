@@ -12,19 +12,19 @@ from distributed import Client, WorkerPlugin, get_worker
 from hpolab.errors import SearchError
 from hpolab.study.outcome import Objective, Outcome
 from hpolab.study.pools import Remote
-from hpolab.study.worker import Parcel, Worker
+from hpolab.study.worker import PackedObjective, Worker
 
 PATIENCE_SECONDS = 60
 
 
-class Workshop(WorkerPlugin):
+class ObjectivePlugin(WorkerPlugin):
     """Brings an objective to every Dask worker, present or future, and gives each thread a child process.
 
     A dependency between tasks would do the first too, but Dask would then queue all trials where it lies.
     """
 
-    def __init__(self, parcel: Parcel) -> None:
-        self.parcel = parcel
+    def __init__(self, packed: PackedObjective) -> None:
+        self.packed = packed
         self.children: dict[int, Worker] = {}
 
     def setup(self, worker: Any) -> None:
@@ -36,9 +36,9 @@ class Workshop(WorkerPlugin):
 
 
 def _run(name: str, config: dict[str, Any], seed: int) -> Outcome:
-    workshop = get_worker().plugins[name]
-    assert isinstance(workshop, Workshop)
-    return workshop.children.setdefault(threading.get_ident(), Worker()).run(workshop.parcel, config, seed)
+    plugin = get_worker().plugins[name]
+    assert isinstance(plugin, ObjectivePlugin)
+    return plugin.children.setdefault(threading.get_ident(), Worker()).run(plugin.packed, config, seed)
 
 
 class Cluster(Remote):
@@ -64,12 +64,12 @@ class Cluster(Remote):
         return self._threads
 
     def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:
-        parcel = self._parcel(objective)
-        if parcel.name != self._registered:
+        packed = self._pack(objective)
+        if packed.name != self._registered:
             self._withdraw()
-            self._client.register_plugin(Workshop(parcel), name=parcel.name)
-            self._registered = parcel.name
-        future: Future[Outcome] = self._executor.submit(_run, parcel.name, config, seed)
+            self._client.register_plugin(ObjectivePlugin(packed), name=packed.name)
+            self._registered = packed.name
+        future: Future[Outcome] = self._executor.submit(_run, packed.name, config, seed)
         return future
 
     def _withdraw(self) -> None:

@@ -11,7 +11,7 @@ import loky
 
 from hpolab.errors import InputError
 from hpolab.study.outcome import Objective, Outcome, evaluate
-from hpolab.study.worker import Parcel, Worker
+from hpolab.study.worker import PackedObjective, Worker
 
 MAX_DEFAULT_WORKERS = 16
 
@@ -49,15 +49,15 @@ class Remote(Pool):
 
     def __init__(self, time_limit: float | None, cpu_time: bool) -> None:
         self._timing = time_limit, cpu_time
-        self._packed: tuple[Objective, Parcel] | None = None
+        self._packed: tuple[Objective, PackedObjective] | None = None
 
-    def _parcel(self, objective: Objective) -> Parcel:
+    def _pack(self, objective: Objective) -> PackedObjective:
         if self._packed is None or self._packed[0] is not objective:
             try:
                 pickled = cloudpickle.dumps(objective)
             except TypeError as error:
                 raise InputError(f"The objective cannot be sent to a worker process: {error}.") from error
-            self._packed = objective, Parcel(f"hpolab-{uuid.uuid4().hex}", pickled, *self._timing)
+            self._packed = objective, PackedObjective(f"hpolab-{uuid.uuid4().hex}", pickled, *self._timing)
         return self._packed[1]
 
 
@@ -74,12 +74,12 @@ class Processes(Remote):
         return len(self._workers)
 
     def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:
-        return self._threads.submit(self._run, self._parcel(objective), config, seed)
+        return self._threads.submit(self._run, self._pack(objective), config, seed)
 
-    def _run(self, parcel: Parcel, config: dict[str, Any], seed: int) -> Outcome:
+    def _run(self, packed: PackedObjective, config: dict[str, Any], seed: int) -> Outcome:
         worker = self._idle.get()
         try:
-            return worker.run(parcel, config, seed)
+            return worker.run(packed, config, seed)
         finally:
             self._idle.put(worker)
 

@@ -14,9 +14,9 @@ from hpolab.errors import InputError
 from hpolab.fingerprint import fingerprint
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
-from hpolab.study.agendas import Plan, Search
 from hpolab.study.journal import Journal
 from hpolab.study.pools import InProcess, open_pool
+from hpolab.study.queues import Plan, Search
 from hpolab.study.trial import table
 
 

@@ -30,7 +30,7 @@ MAX_GROWTH_BYTES = 400_000_000
 """A process that has grown by more since its first trial is replaced. JAX, for one, keeps all that it compiles."""
 
 
-class Parcel(NamedTuple):
+class PackedObjective(NamedTuple):
     """A pickled objective with its data, and how to time it."""
 
     name: str
@@ -46,24 +46,24 @@ class Worker:
         self._closed = False
         self._lock = threading.RLock()
 
-    def run(self, parcel: Parcel, config: dict[str, Any], seed: int) -> Outcome:
+    def run(self, packed: PackedObjective, config: dict[str, Any], seed: int) -> Outcome:
         """A trial fails if it outlasts its limit, or if each of several processes dies of it."""
         start = time.perf_counter()
         for _ in range(ATTEMPTS):
             try:
-                if self._holds != parcel.name:
-                    self._submit(_unpack, parcel.pickled).result()
-                    self._holds, self._first_size = parcel.name, 0
-                trial: Future[tuple[Outcome, int]] = self._submit(_evaluate, config, seed, parcel.cpu_time)
-                outcome, size = trial.result(parcel.time_limit)
+                if self._holds != packed.name:
+                    self._submit(_unpack, packed.pickled).result()
+                    self._holds, self._first_size = packed.name, 0
+                trial: Future[tuple[Outcome, int]] = self._submit(_evaluate, config, seed, packed.cpu_time)
+                outcome, size = trial.result(packed.time_limit)
                 self._first_size = self._first_size or size
                 if size - self._first_size > MAX_GROWTH_BYTES:
                     self._kill()
                 return outcome
             except TimeoutError:
                 self._kill()
-                assert parcel.time_limit is not None
-                return Outcome(None, parcel.time_limit, reason=f"stopped at the time limit of {parcel.time_limit:g} s")
+                assert packed.time_limit is not None
+                return Outcome(None, packed.time_limit, reason=f"stopped at the time limit of {packed.time_limit:g} s")
             except BrokenExecutor:
                 self._kill()
         return Outcome(None, time.perf_counter() - start, reason=f"the worker process died {ATTEMPTS} times")

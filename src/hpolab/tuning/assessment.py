@@ -83,7 +83,7 @@ def _importance(predictor: Predictor, runs: Runs, labels: Array, predictions: Ar
 
 def _shuffled(runs: Runs, donors: Runs) -> Iterator[Runs]:
     """A copy of ``runs`` per channel, with that channel stretched from the donors; many copies to a batch."""
-    run = np.repeat(np.arange(len(runs)), runs.lengths)
+    run = runs.run_of_rows()
     rows = donors.starts[run] + (np.arange(len(run)) - runs.starts[run]) * donors.lengths[run] // runs.lengths[run]
     size = max(int(BATCH_CELLS / runs.values.size), 1)
     for first in range(0, len(runs.channels), size):

@@ -2,7 +2,7 @@
 
 import time
 
-from hpolab.study.agendas import Search
+from hpolab.study.queues import Search
 from hpolab.study.trial import Trial
 from hpolab.tuning.splits import Split
 

@@ -59,7 +59,7 @@ def _add_readings(command: argparse.ArgumentParser) -> None:
 
 def _tune(**given: Any) -> None:
     began = time.monotonic()
-    from hpolab.datasets.own.readings import Layout
+    from hpolab.datasets.sensor_files.readings import Layout
     from hpolab.tuning.problem import Source
     from hpolab.tuning.tune import Request, tune
 

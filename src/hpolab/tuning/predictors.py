@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hpolab.datasets.runs import Runs
-from hpolab.models.blocks import cut
+from hpolab.models.blocks import to_blocks
 from hpolab.models.drift.fitted import Drift
 from hpolab.models.drift.process import Array
 
@@ -22,7 +22,9 @@ class _OnBlocks:
     def predict(self, runs: Runs) -> tuple[Array, Array]:
         """The prediction, and a scale of its error, which is the same for all runs."""
         parts = [runs[start : start + 2000] for start in range(0, len(runs), 2000)]
-        blocks = np.concatenate([self._of_blocks(cut(part, self.num_blocks, self.block_length)) for part in parts])
+        blocks = np.concatenate(
+            [self._of_blocks(to_blocks(part, self.num_blocks, self.block_length)) for part in parts]
+        )
         return blocks.reshape(len(runs), -1).mean(axis=1), np.ones(len(runs))
 
 

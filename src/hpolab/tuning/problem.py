@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hpolab.datasets.dataset import digest_of
-from hpolab.datasets.own import channels, files, labels, readings
-from hpolab.datasets.own.channels import Channel
-from hpolab.datasets.own.readings import Layout, Readings
 from hpolab.datasets.runs import Runs
+from hpolab.datasets.sensor_files import channels, files, labels, readings
+from hpolab.datasets.sensor_files.channels import Channel
+from hpolab.datasets.sensor_files.readings import Layout, Readings
 from hpolab.errors import InputError, unknown
 
 MIN_RUNS, MAX_WORDS, MAX_KEY_WORDS, LONG_PAUSE = 24, 1000, 12, 10
@@ -153,7 +153,7 @@ def _giveaways(runs: Runs, values: NDArray[np.float64], target: str, keep: set[s
     """Channels that hold the target: with them a model scores well, and is useless until the target is known."""
     sample = slice(None, None, len(runs) // 3000 + 1)
     runs, ranks = runs[sample], pd.Series(values[sample]).rank()
-    rows, run, found = runs.rows(), np.repeat(np.arange(len(runs)), runs.lengths), {}
+    rows, run, found = runs.rows(), runs.run_of_rows(), {}
     for name, column in zip(runs.channels, runs.values.T, strict=True):
         summaries = pd.Series(column[rows]).groupby(run).agg(["first", "last", "mean", "min", "max"])
         with np.errstate(invalid="ignore", divide="ignore"):

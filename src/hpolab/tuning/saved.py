@@ -13,9 +13,9 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from hpolab import paths
-from hpolab.datasets.own import channels, files, readings
-from hpolab.datasets.own.channels import Channel
-from hpolab.datasets.own.readings import Layout
+from hpolab.datasets.sensor_files import channels, files, readings
+from hpolab.datasets.sensor_files.channels import Channel
+from hpolab.datasets.sensor_files.readings import Layout
 from hpolab.errors import InputError
 from hpolab.tuning.assessment import interval_factor
 from hpolab.tuning.predictors import Predictor

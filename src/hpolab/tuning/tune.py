@@ -15,15 +15,14 @@ from threadpoolctl import threadpool_limits
 from hpolab import paths
 from hpolab.errors import InputError
 from hpolab.fingerprint import fingerprint
-from hpolab.lab.progress import duration
 from hpolab.optimizers.space import Config, Space
-from hpolab.reporting import tuning_report
+from hpolab.reporting.names import duration
 from hpolab.study import loop
-from hpolab.study.agendas import Plan, Search
 from hpolab.study.journal import Journal
 from hpolab.study.pools import Processes, default_workers
+from hpolab.study.queues import Plan, Search
 from hpolab.study.trial import Trial, table
-from hpolab.tuning import assessment, candidates, problem, saved, splits
+from hpolab.tuning import assessment, candidates, problem, report, saved, splits
 from hpolab.tuning.clock import Clock
 from hpolab.tuning.problem import Problem, Source
 from hpolab.tuning.saved import SavedModel
@@ -133,8 +132,8 @@ def _finish(
     refitted = threads.submit(assessment.fit, config, seed, task.runs, task.labels)
     others = {name: threads.submit(assessment.assess, untuned[name], seed, task, split) for name in ("drift", "forest")}
     scores = {name: future.result() for name, future in {"tuned": tuned, **others}.items()}
-    results = tuning_report.Results(task, split, table(trials).reset_index(), config, scores)
-    page = tuning_report.page(results)
+    results = report.Results(task, split, table(trials).reset_index(), config, scores)
+    page = report.page(results)
     with paths.replacing(request.out / saved.REPORT) as scratch:
         scratch.write_text(page, encoding="utf-8")
         SavedModel.of(task, split, config, scores["tuned"], refitted.result()).save(request.out)

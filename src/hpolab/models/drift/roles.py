@@ -40,7 +40,7 @@ class Roles:
         """``runs`` are in time order."""
         keys = [str(name) for name, column in runs.keys.items() if 1 < column.nunique() < 0.95 * len(runs)]
         sample = runs[:: -(-len(runs) // SAMPLED_RUNS)]
-        rows, run = sample.rows(), np.repeat(np.arange(len(sample)), sample.lengths)
+        rows, run = sample.rows(), sample.run_of_rows()
         starts, within = np.cumsum(sample.lengths) - sample.lengths, np.diff(run) == 0
         phases: dict[str, tuple[NDArray[Any], NDArray[np.bool_]]] = {}
         slow: dict[str, NDArray[Any]] = {}

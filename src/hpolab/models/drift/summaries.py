@@ -29,7 +29,7 @@ class _Cells:
 
     def __init__(self, runs: Runs, roles: Roles) -> None:
         self._runs, self._rows = runs, runs.rows()
-        run, self.levels = np.repeat(np.arange(len(runs)), runs.lengths), [level for level, _ in roles.stations]
+        run, self.levels = runs.run_of_rows(), [level for level, _ in roles.stations]
         phase = pd.Index(self.levels).get_indexer(pd.Index(self.channel(roles.phase))) if roles.phase else 0
         self._width = max(len(self.levels), 1) + 1
         self.cell, self._count = run * self._width + phase + 1, len(runs) * self._width

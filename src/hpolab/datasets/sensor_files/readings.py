@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hpolab.datasets.own import cells, files, times
-from hpolab.datasets.own.cells import Column
+from hpolab.datasets.sensor_files import cells, files, times
+from hpolab.datasets.sensor_files.cells import Column
 from hpolab.errors import InputError
 
 MOST_ROWS_LEFT_OUT = 0.2

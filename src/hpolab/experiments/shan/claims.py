@@ -7,7 +7,7 @@ import pandas as pd
 from hpolab.analysis import statistics, verdicts
 from hpolab.analysis.trials import STUDY, per_search
 from hpolab.analysis.verdicts import Claim
-from hpolab.experiments.names import DEFAULTS, listing, name
+from hpolab.reporting.names import DEFAULTS, listing, name
 
 CITATION = "Shan, “Theory and Practice of Super Parameter Optimization for Machine Learning Algorithm”"
 NO_WORSE = 0.2

@@ -11,7 +11,7 @@ from hpolab.analysis import statistics, verdicts
 from hpolab.analysis.statistics import Estimate
 from hpolab.analysis.verdicts import Claim
 from hpolab.experiments import cheung
-from hpolab.experiments.record import DELAYS, HELD_OUT
+from hpolab.experiments.drift.scoring import DELAYS, HELD_OUT
 
 HEADING = "Beyond the papers"
 REPOSITORY = "the repository qewr1234/PHM-2018"

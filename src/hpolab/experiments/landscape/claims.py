@@ -12,8 +12,8 @@ from hpolab.analysis.trials import STUDY, per_search, winners
 from hpolab.analysis.verdicts import NOT_CHECKED, Claim
 from hpolab.datasets.landscape import Landscape
 from hpolab.experiments import cheung
-from hpolab.experiments.names import listing, name
 from hpolab.optimizers.space import Config
+from hpolab.reporting.names import listing, name
 
 
 def standings(landscape: Landscape, configs: Mapping[str, Config]) -> pd.DataFrame:

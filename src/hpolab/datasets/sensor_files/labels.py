@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hpolab.datasets.own.readings import Layout, read_table
+from hpolab.datasets.sensor_files.readings import Layout, read_table
 from hpolab.errors import InputError
 
 WILD_GAP, WILD_SHARE = 3.0, 0.02

@@ -11,11 +11,11 @@ from hpolab.datasets.dataset import Dataset
 from hpolab.datasets.landscape import Landscape
 from hpolab.datasets.phm import Phm
 from hpolab.errors import HpolabError, SearchError
-from hpolab.experiments.families import score_family
-from hpolab.lab.progress import duration
+from hpolab.experiments.landscape.families import score_family
+from hpolab.reporting.names import duration
 from hpolab.study import loop
-from hpolab.study.agendas import FixedList
 from hpolab.study.pools import default_workers, open_pool
+from hpolab.study.queues import FixedList
 from hpolab.study.trial import Job, Trial
 
 SEED = 0
@@ -55,7 +55,7 @@ def _score(
     scheduler: str | None,
 ) -> None:
     left = sorted(families, key=_planned_seconds, reverse=True)  # The short ones keep all cores busy at the end.
-    agenda = FixedList([Job(number, family, SEED) for number, family in enumerate(left)], {}, None)
+    queue = FixedList([Job(number, family, SEED) for number, family in enumerate(left)], {}, None)
     axes, saved_at = landscape.axes, time.monotonic()
 
     def say_what_is_left() -> None:
@@ -81,7 +81,7 @@ def _score(
     say_what_is_left()
     try:
         with closing(open_pool(workers, scheduler, time_limit=None, cpu_time=True)) as pool:
-            loop.run(objective, [agenda], pool, {}, keep)
+            loop.run(objective, [queue], pool, {}, keep)
     finally:
         if len(left) < len(families):
             landscape.save(path)

@@ -16,7 +16,7 @@ SCAN_WEIGHT = 10
 """Splitting n rows costs n (log₂ n + 10): a sort and a scan. The 10 is fitted to timings at six depths."""
 
 
-class Cuts:
+class Pruning:
     """Every pair of a ``max_depth`` and a ``min_samples_split``. These are the first two axes of each result."""
 
     def __init__(self, max_depths: Sequence[int | None], min_splits: Sequence[int]) -> None:

@@ -15,8 +15,8 @@ from hpolab.analysis.trials import per_search, with_best_so_far
 from hpolab.analysis.verdicts import Claim
 from hpolab.datasets.phm import Phm
 from hpolab.experiments import cheung
-from hpolab.experiments.cheung import Published
-from hpolab.experiments.names import listing, name
+from hpolab.experiments.cheung.paper import Published
+from hpolab.reporting.names import listing, name
 
 TUNED = cheung.COLUMNS[:3]
 

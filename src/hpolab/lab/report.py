@@ -14,10 +14,10 @@ from hpolab.analysis import verdicts
 from hpolab.analysis.verdicts import Claim
 from hpolab.errors import DataUnavailableError
 from hpolab.lab.lab import Lab
-from hpolab.lab.progress import duration
 from hpolab.lab.settings import Settings
 from hpolab.reporting import html, model_figures
 from hpolab.reporting.html import Summary, render
+from hpolab.reporting.names import duration
 from hpolab.reporting.spreadsheets import as_csv
 from hpolab.reporting.style import as_png
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from hpolab.analysis import statistics
 from hpolab.optimizers.space import Config
-from hpolab.reporting import drift_figures, html
+from hpolab.reporting import html, prediction_figures
 from hpolab.reporting.style import NEUTRAL, SPARE_COLOURS, as_png, literal, panels, value_axis
 from hpolab.tuning import assessment, candidates, splits
 from hpolab.tuning.assessment import rmse
@@ -91,7 +91,7 @@ class Results:
         half_widths = assessment.interval_factor(tuned, self._measured) * np.array(tuned["scales"])
         yield (
             "predicted",
-            drift_figures.predicted_against_measured(tuned["predictions"], self._measured, half_widths, target),
+            prediction_figures.predicted_against_measured(tuned["predictions"], self._measured, half_widths, target),
             "Predicted against measured. Each dot is a held-out run. The intervals are sized on these runs, so 90% "
             "hold here by construction; on new runs they hold as far as those are like these.",
         )

@@ -15,7 +15,7 @@ from hpolab.study.trial import COLUMNS, Job, Trial
 MAX_BUDGET, MAX_WORKERS = 1_000_000, 1024
 
 
-class Agenda(ABC):
+class TrialQueue(ABC):
     journal: Journal | None
     total: int
     trials: dict[int, Trial]
@@ -41,7 +41,7 @@ class Agenda(ABC):
             self.journal.release()
 
 
-class FixedList(Agenda):
+class FixedList(TrialQueue):
     """``trials`` are those of ``jobs`` whose outcome is known already."""
 
     def __init__(self, jobs: Sequence[Job], trials: dict[int, Trial], journal: Journal | None) -> None:
@@ -91,7 +91,7 @@ class Plan:
         }
 
 
-class Search(Agenda):
+class Search(TrialQueue):
     """Trial ``n`` is chosen when exactly the trials up to ``n - workers`` have been told, in their order.
 
     So the trials do not depend on which ends first, and a search resumes by going through the same steps

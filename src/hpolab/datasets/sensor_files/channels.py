@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from hpolab.datasets.own.cells import Column
-from hpolab.datasets.own.files import plain
-from hpolab.datasets.own.readings import Readings
 from hpolab.datasets.runs import Runs
+from hpolab.datasets.sensor_files.cells import Column
+from hpolab.datasets.sensor_files.files import plain
+from hpolab.datasets.sensor_files.readings import Readings
 from hpolab.errors import InputError
 
 MAX_RUNS = 100_000
@@ -83,7 +83,7 @@ def _numbers(channel: Channel, column: Column, notes: list[str]) -> NDArray[np.f
 
 def _fill(values: NDArray[np.float32], runs: Runs, usual: float) -> int:
     """A gap at a run's start takes its first reading. Returns the number of runs without any."""
-    run = np.repeat(np.arange(len(runs)), runs.lengths)
+    run = runs.run_of_rows()
     filled = pd.Series(values).groupby(run).ffill().groupby(run).bfill()
     values[:] = filled.fillna(usual)
     return int(filled.iloc[runs.starts].isna().sum())

@@ -15,8 +15,8 @@ import psutil
 from hpolab import paths
 from hpolab.lab import context as run_context
 from hpolab.lab.context import Context
+from hpolab.lab.terminal import ProgressLine
 from hpolab.reporting import html
-from hpolab.reporting.terminal import ProgressLine
 from hpolab.study.pools import default_workers
 
 SIDE_BY_SIDE = 2
@@ -87,7 +87,7 @@ def run(tasks: list[Task], context: Context) -> None:
 
 
 def _run_one(task: Task, staged: Context, output: Path) -> None:
-    from hpolab.reporting.kernel import execute
+    from hpolab.lab.kernel import execute
     from hpolab.study.worker import ENVIRONMENT
 
     # The data was fetched before, if it could be: no notebook shall wait for the network again.

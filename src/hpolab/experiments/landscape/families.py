@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpolab.datasets.phm import Phm
-from hpolab.models.blocks import cut
-from hpolab.models.cut_forest import Cuts
+from hpolab.experiments.landscape.pruning import Pruning
+from hpolab.models.blocks import to_blocks
 from hpolab.models.forest import BlockForest
 
 
@@ -22,15 +22,15 @@ def score_family(
     """
     training, block_shape = phm.split("training"), (family["num_blocks"], family["block_length"])
     start = time.process_time()
-    cut(training.runs, *block_shape)
+    to_blocks(training.runs, *block_shape)
     cutting = time.process_time() - start
     trees = BlockForest(**family, n_trees=max(axes["n_trees"]), random_state=seed).fit(*training).forest_.estimators_
     growing = time.process_time() - start - 2 * cutting
-    cuts, counts = Cuts(axes["max_depth"], axes["min_split"]), np.array(axes["n_trees"])
+    cuts, counts = Pruning(axes["max_depth"], axes["min_split"]), np.array(axes["n_trees"])
 
     def errors(split: str) -> NDArray[np.float64]:
         runs, labels = phm.split(split)
-        blocks = cut(runs, *block_shape)
+        blocks = to_blocks(runs, *block_shape)
         by_block = (cuts.predict(tree, blocks) for tree in trees)
         by_tree = [values.reshape(*values.shape[:2], len(runs), -1).mean(axis=-1) for values in by_block]
         return np.asarray(np.cumsum(by_tree, axis=0)[counts - 1] / counts[:, None, None, None] - labels)

@@ -1,0 +1,1 @@
+"""The drift model on the wafer-polishing data. Notebook 06."""

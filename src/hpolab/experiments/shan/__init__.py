@@ -1,0 +1,1 @@
+"""Shan: MARS against Gaussian processes. Notebooks 03 and 04."""

@@ -1,0 +1,1 @@
+"""The steps of ``hpolab tune``, one by one. Notebook 07."""
