@@ -14,7 +14,7 @@ from hpolab.errors import InputError
 
 def test_each_acquisition_and_its_weight_reach_gpyopt():
     settings = [("gp-lcb", {}), ("gp-lcb", {"acquisition_weight": 20}), ("gp-ei", {}), ("gp-pi", {})]
-    paths = {str(untimed(search(bowl, mixed_space(), name, 10, options=own).trials)) for name, own in settings}
+    paths = {str(untimed(search(bowl, mixed_space(), name, 10, options=given).trials)) for name, given in settings}
     assert len(paths) == 4
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import ROOT, bowl, mixed_space
 
-from hpolab import optimizers, search
+from hpolab import search
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -24,11 +24,10 @@ def test_the_drift_example():
     assert (example("drift.md")["deviation"] > 0).all()
 
 
-def test_the_example_of_an_optimizer(monkeypatch):
-    backend, threads = example("extending.md")["Nudge"], optimizers._load("random")[1]
-    monkeypatch.setitem(optimizers.BACKENDS, "nudge", "")
-    monkeypatch.setattr(optimizers, "_load", lambda name: (backend, threads))
-    assert search(bowl, mixed_space(), "nudge", 12).trials["origin"].iloc[-1] == "model"
+def test_the_example_of_an_optimizer():
+    namespace = example("extending.md")
+    assert namespace["study"].best_config["x"] == pytest.approx(0.3, abs=0.02)
+    assert search(bowl, mixed_space(), namespace["Nudge"], 12).trials["origin"].iloc[-1] == "model"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

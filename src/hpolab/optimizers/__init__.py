@@ -6,8 +6,7 @@ import random
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -29,18 +28,19 @@ BACKENDS = {
 MAX_REPEATS = 10
 
 
-@cache
-def _load(name: str) -> tuple[type[Backend], ThreadpoolController]:
-    module, cls = BACKENDS[name].split(".")
-    with (
-        warnings.catch_warnings(action="ignore"),
-        _own_generators(0),
-    ):  # GPyOpt's import silences all warnings.
-        return getattr(importlib.import_module(f"{__name__}.{module}"), cls), ThreadpoolController()
+def backend_class(optimizer: str | type[Backend]) -> type[Backend]:
+    """The class that a name stands for. A user's class stands for itself."""
+    if isinstance(optimizer, type) and issubclass(optimizer, Backend):
+        return optimizer
+    if not isinstance(optimizer, str) or optimizer not in BACKENDS:
+        raise unknown("optimizer", optimizer, [*BACKENDS, "a subclass of Backend"])
+    module, name = BACKENDS[optimizer].split(".")
+    with warnings.catch_warnings(action="ignore"), _seeded(0):  # GPyOpt's import silences all warnings.
+        return cast(type[Backend], getattr(importlib.import_module(f"{__name__}.{module}"), name))
 
 
 @contextmanager
-def _own_generators(seed: int) -> Iterator[None]:
+def _seeded(seed: int) -> Iterator[None]:
     states = np.random.get_state(), random.getstate()
     np.random.seed(seed)
     random.seed(seed)
@@ -55,33 +55,32 @@ class Optimizer:
     """``ask`` for a configuration, train it, ``tell`` the value. The same calls give the same answers.
 
     All optimizers with one seed share their initial design, which is the start of that seed's random search.
-    A backend with a start of its own takes that, unless ``n_initial`` is given.
+    A backend with its own start takes that instead, unless ``n_initial`` is given.
     """
 
     def __init__(
         self,
-        name: str,
+        optimizer: str | type[Backend],
         space: Space,
         budget: int,
         seed: int,
         initial: Sequence[Config] = (),
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        if name not in BACKENDS:
-            raise unknown("optimizer", name, BACKENDS)
-        backend, self._threads = _load(name)
+        backend, self._threads = backend_class(optimizer), ThreadpoolController()
+        name = optimizer if isinstance(optimizer, str) else optimizer.__name__
         if not (space.is_box or backend.supports_rules):
             raise InputError(f"{name} cannot search a space with conditions or forbidden clauses; smac and frugal can.")
         checked = backend.options_type.check(options or {}, f"{name} option")
         self._space, self._seed, self._initial = space, seed, initial
         self._n_initial = checked.n_initial or min(2 * (len(space.dimensions) + 1), max(2, budget // 3))
         self._backend = backend(space, name, budget, seed, checked)
-        with _own_generators(seed):
+        with _seeded(seed):
             if checked.n_initial is None and (start := self._backend.own_start()):
                 self._initial, self._n_initial = [*initial, *start[len(initial) :]], len(start)
         self._pending: dict[str, Config] = {}
         self._values: dict[str, float] = {}
-        self._unseen: list[tuple[Config, float | None]] = []
+        self._unobserved: list[tuple[Config, float | None]] = []
         self._taken: set[str] = set()
 
     def ask(self) -> Suggestion | None:
@@ -108,22 +107,22 @@ class Optimizer:
         self._backend.spent(config, seconds)
         self._pending.pop(key(config), None)
         self._taken.add(key(config))
-        self._unseen.append((config, value))
+        self._unobserved.append((config, value))
 
     def _take(self, config: Config) -> None:
         self._taken.add(key(config))
         self._pending[key(config)] = config
 
     def _from_model(self, seed: int) -> Iterator[Suggestion]:
-        known = [*self._values.values(), *(value for _, value in self._unseen if value is not None)]
-        if len(known) < 2 or len(self._taken) >= self._space.size:
+        values = [*self._values.values(), *(value for _, value in self._unobserved if value is not None)]
+        if len(values) < 2 or len(self._taken) >= self._space.size:
             return
-        worst = max(known)
-        with _own_generators(seed), self._threads.limit(limits=1), warnings.catch_warnings(action="ignore"):
-            for config, value in self._unseen:
+        worst = max(values)
+        with _seeded(seed), self._threads.limit(limits=1), warnings.catch_warnings(action="ignore"):
+            for config, value in self._unobserved:
                 self._values[key(config)] = worst if value is None else value
                 self._backend.observe(config, self._values[key(config)])
-            self._unseen.clear()
+            self._unobserved.clear()
             for _ in range(MAX_REPEATS):
                 suggestion = self._backend.suggest(list(self._pending.values()))
                 if suggestion is None or key(suggestion.config) not in self._taken:

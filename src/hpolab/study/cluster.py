@@ -11,8 +11,7 @@ from distributed import Client, WorkerPlugin, get_worker
 
 from hpolab.errors import SearchError
 from hpolab.study.outcome import Objective, Outcome
-from hpolab.study.pools import Remote
-from hpolab.study.worker import PackedObjective, Worker
+from hpolab.study.worker import PackedObjective, Packer, Worker
 
 PATIENCE_SECONDS = 60
 
@@ -41,11 +40,11 @@ def _run(name: str, config: dict[str, Any], seed: int) -> Outcome:
     return plugin.children.setdefault(threading.get_ident(), Worker()).run(plugin.packed, config, seed)
 
 
-class Cluster(Remote):
-    """Dask itself hands the trial of a lost worker to another."""
+class Cluster:
+    """A pool of Dask workers. Dask itself hands the trial of a lost worker to another."""
 
     def __init__(self, address: str, time_limit: float | None, cpu_time: bool) -> None:
-        super().__init__(time_limit, cpu_time)
+        self._packer = Packer(time_limit, cpu_time)
         try:
             self._client: Any = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -64,20 +63,20 @@ class Cluster(Remote):
         return self._threads
 
     def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:
-        packed = self._pack(objective)
+        packed = self._packer.pack(objective)
         if packed.name != self._registered:
-            self._withdraw()
+            self._unregister()
             self._client.register_plugin(ObjectivePlugin(packed), name=packed.name)
             self._registered = packed.name
         future: Future[Outcome] = self._executor.submit(_run, packed.name, config, seed)
         return future
 
-    def _withdraw(self) -> None:
+    def _unregister(self) -> None:
         if self._registered:
             self._client.unregister_worker_plugin(self._registered)
 
     def close(self) -> None:
         self._executor.shutdown(wait=False)
         with suppress(Exception):  # The cluster may be gone, which is then the error on its way up.
-            self._withdraw()
+            self._unregister()
         self._client.close(timeout=5)

@@ -18,10 +18,10 @@ def run(
     on_trial: Callable[[Trial, bool], None] = lambda trial, trained: None,
     is_over: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Work through ``queues``, the one with most left first. ``on_trial`` hears if a trial was trained.
+    """Work through ``queues``, first the one with the most time left.
 
-    A job whose outcome is in ``known``, or that is in training for another queue, is not trained again.
-    Once ``is_over``, the trials in training are given up.
+    ``on_trial`` is given each trial, and whether it was trained now. A job is not trained if its outcome is in
+    ``known``, or if another queue has it in training. Once ``is_over()``, the trials in training are given up.
     """
     futures: dict[Future[Outcome], str] = {}
     waiting: dict[str, list[tuple[TrialQueue, Job]]] = {}

@@ -1,17 +1,13 @@
 """Where trials run: in the caller's process, in child processes, or on a Dask cluster."""
 
-import uuid
-from abc import ABC, abstractmethod
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import LifoQueue
-from typing import Any
+from typing import Any, Protocol
 
-import cloudpickle
 import loky
 
-from hpolab.errors import InputError
 from hpolab.study.outcome import Objective, Outcome, evaluate
-from hpolab.study.worker import PackedObjective, Worker
+from hpolab.study.worker import PackedObjective, Packer, Worker
 
 MAX_DEFAULT_WORKERS = 16
 
@@ -20,21 +16,19 @@ def default_workers() -> int:
     return int(min(loky.cpu_count(), MAX_DEFAULT_WORKERS))
 
 
-class Pool(ABC):
+class Pool(Protocol):
     """Runs trials of one objective at a time."""
 
-    @abstractmethod
     def size(self) -> int:
         """How many trials can run at once, now."""
 
-    @abstractmethod
     def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]: ...
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Stop whatever is in training."""
 
 
-class InProcess(Pool):
+class InProcess:
     def size(self) -> int:
         return 1
 
@@ -43,27 +37,13 @@ class InProcess(Pool):
         future.set_result(evaluate(objective, config, seed))
         return future
 
-
-class Remote(Pool):
-    """A pool whose workers are sent the objective, once each."""
-
-    def __init__(self, time_limit: float | None, cpu_time: bool) -> None:
-        self._timing = time_limit, cpu_time
-        self._packed: tuple[Objective, PackedObjective] | None = None
-
-    def _pack(self, objective: Objective) -> PackedObjective:
-        if self._packed is None or self._packed[0] is not objective:
-            try:
-                pickled = cloudpickle.dumps(objective)
-            except TypeError as error:
-                raise InputError(f"The objective cannot be sent to a worker process: {error}.") from error
-            self._packed = objective, PackedObjective(f"hpolab-{uuid.uuid4().hex}", pickled, *self._timing)
-        return self._packed[1]
+    def close(self) -> None:
+        pass
 
 
-class Processes(Remote):
+class Processes:
     def __init__(self, size: int, time_limit: float | None = None, cpu_time: bool = False) -> None:
-        super().__init__(time_limit, cpu_time)
+        self._packer = Packer(time_limit, cpu_time)
         self._workers = [Worker() for _ in range(size)]
         self._idle: LifoQueue[Worker] = LifoQueue()
         for worker in self._workers:
@@ -74,7 +54,7 @@ class Processes(Remote):
         return len(self._workers)
 
     def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:
-        return self._threads.submit(self._run, self._pack(objective), config, seed)
+        return self._threads.submit(self._run, self._packer.pack(objective), config, seed)
 
     def _run(self, packed: PackedObjective, config: dict[str, Any], seed: int) -> Outcome:
         worker = self._idle.get()
@@ -91,7 +71,7 @@ class Processes(Remote):
 
 def open_pool(size: int, scheduler: str | None, time_limit: float | None, cpu_time: bool = False) -> Pool:
     if scheduler:
-        from hpolab.study.cluster import Cluster
+        from hpolab.study.cluster import Cluster  # Dask is slow to import.
 
         return Cluster(scheduler, time_limit, cpu_time)
     return Processes(size, time_limit, cpu_time)

@@ -1,4 +1,4 @@
-"""What there is to train: a search, which chooses as it goes, or a fixed list."""
+"""Queues of trials to train: a search, which chooses them as it goes, or a fixed list."""
 
 import time
 from abc import ABC, abstractmethod
@@ -8,6 +8,7 @@ from typing import Any
 
 from hpolab.errors import InputError, SearchError
 from hpolab.optimizers import Optimizer
+from hpolab.optimizers.backend import Backend
 from hpolab.optimizers.space import Space, key
 from hpolab.study.journal import Journal
 from hpolab.study.trial import COLUMNS, Job, Trial
@@ -58,7 +59,7 @@ class FixedList(TrialQueue):
 class Plan:
     """One search. ``workers`` of its trials are in training at a time."""
 
-    optimizer: str
+    optimizer: str | type[Backend]
     budget: int
     seed: int = 0
     initial: Sequence[Mapping[str, Any]] = ()
@@ -68,11 +69,7 @@ class Plan:
     """Its name in tables and figures, where the optimizer's will not do."""
 
     def __post_init__(self) -> None:
-        for name, low, high in [
-            ("budget", 1, MAX_BUDGET),
-            ("seed", 0, 2**32 - 1),
-            ("workers", 1, MAX_WORKERS),
-        ]:
+        for name, low, high in [("budget", 1, MAX_BUDGET), ("seed", 0, 2**32 - 1), ("workers", 1, MAX_WORKERS)]:
             value = getattr(self, name)
             if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value <= high:
                 raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")

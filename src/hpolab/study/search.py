@@ -12,6 +12,7 @@ from ConfigSpace import ConfigurationSpace
 
 from hpolab.errors import InputError
 from hpolab.fingerprint import fingerprint
+from hpolab.optimizers.backend import Backend
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
 from hpolab.study.journal import Journal
@@ -30,7 +31,7 @@ class Study:
 def search(
     objective: Callable[[Config], Any],
     space: ConfigurationSpace,
-    optimizer: str = "smac",
+    optimizer: str | type[Backend] = "smac",
     budget: int = 50,
     seed: int = 0,
     journal: str | os.PathLike[str] | None = None,

@@ -6,14 +6,16 @@ import pickle
 import signal
 import threading
 import time
+import uuid
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from typing import Any, NamedTuple
 
+import cloudpickle
 import loky
 import psutil
 from loky.backend.context import LokyContext
 
-from hpolab.errors import SearchError
+from hpolab.errors import InputError, SearchError
 from hpolab.study.outcome import Objective, Outcome, evaluate
 
 ENVIRONMENT = {
@@ -39,10 +41,28 @@ class PackedObjective(NamedTuple):
     cpu_time: bool
 
 
+class Packer:
+    """Pickles an objective once, however many of its trials are sent to workers."""
+
+    def __init__(self, time_limit: float | None, cpu_time: bool) -> None:
+        self._timing = time_limit, cpu_time
+        self._objective: Objective | None = None
+
+    def pack(self, objective: Objective) -> PackedObjective:
+        if objective is not self._objective:
+            try:
+                pickled = cloudpickle.dumps(objective)
+            except TypeError as error:
+                raise InputError(f"The objective cannot be sent to a worker process: {error}.") from error
+            self._packed = PackedObjective(f"hpolab-{uuid.uuid4().hex}", pickled, *self._timing)
+            self._objective = objective
+        return self._packed
+
+
 class Worker:
     def __init__(self) -> None:
         self._executor: Any = None
-        self._holds, self._first_size = "", 0
+        self._loaded_name, self._first_size = "", 0
         self._closed = False
         self._lock = threading.RLock()
 
@@ -51,9 +71,9 @@ class Worker:
         start = time.perf_counter()
         for _ in range(ATTEMPTS):
             try:
-                if self._holds != packed.name:
+                if self._loaded_name != packed.name:
                     self._submit(_unpack, packed.pickled).result()
-                    self._holds, self._first_size = packed.name, 0
+                    self._loaded_name, self._first_size = packed.name, 0
                 trial: Future[tuple[Outcome, int]] = self._submit(_evaluate, config, seed, packed.cpu_time)
                 outcome, size = trial.result(packed.time_limit)
                 self._first_size = self._first_size or size
@@ -83,7 +103,7 @@ class Worker:
         with self._lock:
             if self._executor is not None:
                 self._executor.shutdown(kill_workers=True)
-            self._executor, self._holds = None, ""
+            self._executor, self._loaded_name = None, ""
 
     def close(self) -> None:
         with self._lock:
