@@ -12,7 +12,7 @@ from support import ROOT, lines, output_of, start, until
 
 from hpolab.cli import main
 from hpolab.datasets import furnace
-from hpolab.datasets.sensor_files.readings import Layout
+from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.errors import InputError
 from hpolab.optimizers.space import Space
 from hpolab.reporting.spreadsheets import as_csv

@@ -1,6 +1,6 @@
 """Runs of a machine: multichannel time series of unequal length."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -73,6 +73,11 @@ class Runs:
     def run_of_rows(self) -> NDArray[np.int64]:
         """For each of :meth:`rows`, the number of the run that it belongs to."""
         return np.repeat(np.arange(len(self)), self.lengths)
+
+    def without(self, channels: Collection[str]) -> Self:
+        kept = [place for place, name in enumerate(self.channels) if name not in channels]
+        values = self.values.take(kept, axis=1) if len(kept) < len(self.channels) else self.values
+        return replace(self, values=values, channels=tuple(self.channels[place] for place in kept))
 
     def packed(self) -> Self:
         """These runs with a copy of their own rows, and of no others."""

@@ -11,7 +11,7 @@ from hpolab.datasets.dataset import Dataset, digest_of
 from hpolab.datasets.images import Images, open_digits, open_mnist
 from hpolab.datasets.landscape import Landscape, open_landscape
 from hpolab.datasets.phm import Phm, open_phm
-from hpolab.datasets.sensor_files.readings import Layout
+from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.errors import InputError
 from hpolab.lab.settings import Profile, SearchSettings, Settings, Share
 from hpolab.tuning import problem, splits

@@ -1,10 +1,11 @@
 """The arguments of ``hpolab tune`` and ``hpolab predict``. Like the command itself, this imports nothing heavy."""
 
-import argparse
 import sys
 import time
 from pathlib import Path
 from typing import Any
+
+from hpolab.datasets.sensor_files.layout import Layout, add_options, take_options
 
 
 def _minutes(text: str) -> float:
@@ -20,12 +21,8 @@ def add(commands: Any) -> None:
     summary = "search for a model of your own sensor files, and save it"
     tune = commands.add_parser("tune", help=summary, description=summary)
     tune.set_defaults(run=_tune)
-    _add_readings(tune)
+    add_options(tune, training=True)
     tune.add_argument("--labels", type=Path, required=True, help="a file with the run columns and the target")
-    tune.add_argument(
-        "--run", dest="keys", action="append", required=True, metavar="COLUMN", help="names a run; may be repeated"
-    )
-    tune.add_argument("--time", dest="clock", required=True, metavar="COLUMN", help="numbers or dates")
     tune.add_argument("--target", required=True, metavar="COLUMN", help="what to predict")
     tune.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="gets the model and its report")
     size = tune.add_mutually_exclusive_group()
@@ -46,24 +43,15 @@ def add(commands: Any) -> None:
     predict = commands.add_parser("predict", help=summary, description=summary)
     predict.set_defaults(run=_predict)
     predict.add_argument("model", type=Path, metavar="MODEL", help="the folder that tune wrote")
-    _add_readings(predict)
-
-
-def _add_readings(command: argparse.ArgumentParser) -> None:
-    command.add_argument("readings", nargs="+", type=Path, metavar="READINGS", help="CSV, TSV or Parquet; or folders")
-    command.add_argument(
-        "--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if 1,234 is ambiguous"
-    )
-    command.add_argument("--dates", choices=["day-first", "month-first"], help="if 01/02/2024 is ambiguous")
+    add_options(predict, training=False)
 
 
 def _tune(**given: Any) -> None:
     began = time.monotonic()
-    from hpolab.datasets.sensor_files.readings import Layout
     from hpolab.tuning.problem import Source
     from hpolab.tuning.tune import Request, tune
 
-    layout = Layout(*(given.pop(name) for name in ("keys", "clock", "decimal", "dates")))
+    layout = Layout(**take_options(given))
     own = {name: given.pop(name) for name in ("readings", "labels", "target", "machine", "ignore", "keep", "keep_wild")}
     given["split"] = given["split"] or ("machine" if own["machine"] else "latest")
     given["minutes"] = given["minutes"] or (5.0 if given["budget"] is None else None)
@@ -78,7 +66,7 @@ def _predict(model: Path, readings: list[Path], **layout: Any) -> None:
     from hpolab.reporting.spreadsheets import as_csv
     from hpolab.tuning.saved import SavedModel
 
-    predictions, notes = SavedModel.load(model).predict(readings, **layout)
+    predictions, notes = SavedModel.load(model).predict(readings, **take_options(layout))
     for note in notes:
         print(note, file=sys.stderr)
     sys.stdout.buffer.write(as_csv(predictions).encode())

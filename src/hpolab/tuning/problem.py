@@ -1,23 +1,22 @@
 """Read a user's files into a problem to learn, and tell all that was found and done on the way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hpolab.datasets.dataset import digest_of
 from hpolab.datasets.runs import Runs
-from hpolab.datasets.sensor_files import channels, files, labels, readings
-from hpolab.datasets.sensor_files.channels import Channel
-from hpolab.datasets.sensor_files.readings import Layout, Readings
-from hpolab.errors import InputError, unknown
+from hpolab.datasets.sensor_files import files, reader
+from hpolab.datasets.sensor_files.labels import examples
+from hpolab.datasets.sensor_files.layout import Layout
+from hpolab.errors import InputError
 
-MIN_RUNS, MAX_WORDS, MAX_KEY_WORDS, LONG_PAUSE = 24, 1000, 12, 10
+MIN_RUNS, WILD_GAP, WILD_SHARE = 24, 3.0, 0.02
 GIVEAWAY = {"steady": 0.99, "moving": 0.999}
 """The rank correlation with the target from which a channel is taken to be a copy of it."""
 
@@ -42,111 +41,54 @@ class Problem:
     labels: NDArray[np.float64]
     machines: NDArray[np.float64] | None
     target: str
-    layout: Layout
-    dated: bool
-    channels: list[Channel]
+    schema: reader.Schema
     notes: list[str]
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All that a model could learn from, for a digest."""
         runs, names = self.runs.packed(), np.array([*self.runs.channels, "", *self.runs.text_channels])
-        arrays: dict[str, NDArray[Any]] = {
-            "values": runs.values,
-            "times": runs.times,
-            "lengths": runs.lengths,
-            "labels": self.labels,
-        }
-        return arrays | {"names": names, "keys": np.array(runs.keys.to_numpy().tolist())}
+        arrays: dict[str, NDArray[Any]] = {"values": runs.values, "times": runs.times, "lengths": runs.lengths}
+        return arrays | {"labels": self.labels, "names": names, "keys": np.array(runs.keys.to_numpy().tolist())}
 
     def __fingerprint__(self) -> str:
         return digest_of(self.arrays())
 
 
 def read(source: Source) -> Problem:
-    names = [files.plain(name) for name in (*source.layout.run, source.layout.time, source.target)]
-    if len(set(names)) < len(names):
-        raise InputError("The run columns, the time column and the target must all be different.")
-    if not source.labels.is_file():
-        raise InputError(f"The labels {source.labels} are not a file.")
-    found = files.find(source.readings, but=source.labels)
-    read = readings.read(found, source.layout)
-    known = {files.plain(name): name for name in channels.columns_of(read)}
-    for name in filter(None, [source.machine, *source.ignore, *source.keep]):
-        if files.plain(name) not in known:
-            raise unknown("column", name, known.values())
-    ignore, keep = ({known[files.plain(name)] for name in own} for own in (source.ignore, source.keep))
-    machine = source.machine and known[files.plain(source.machine)]
-    chosen, left_out = _choose(read, ignore - {machine}, machine)
-    runs, mended = channels.encode(read, chosen)
-    notes = [
-        f"Read {len(read.times):,} rows from {len(found):,} file{'s' * (len(found) > 1)}: {len(runs):,} runs, of "
-        f"{runs.lengths.min():,} to {runs.lengths.max():,} rows (median {np.median(runs.lengths):,.0f}).",
-        *read.notes,
-        *(f"{name} is missing from some files, such as {path}." for name, path in read.absent.items()),
-        *left_out,
-        *mended,
-        *_pauses(runs, source.layout.time),
-    ]
-    layout, dated = read.layout, read.dated
-    del read
-    values, faults = labels.read(source.labels, layout, source.target, runs.keys, source.keep_wild)
-    runs, values = runs[np.isfinite(values)], values[np.isfinite(values)]
-    if len(runs) < MIN_RUNS or not np.ptp(values):
-        why = (
-            f"Tuning needs {MIN_RUNS} labelled runs, to learn from some and be judged on others; there are {len(runs)}."
-        )
-        raise InputError(" ".join([why if len(runs) < MIN_RUNS else "All labels are equal.", *faults]))
-    giveaways = _giveaways(runs, values, source.target, keep)
-    usable = [own for own in chosen if own.name not in giveaways and own.name not in ignore]
-    if not usable:
-        raise InputError(" ".join(["No channel is left to learn from.", *left_out, *giveaways.values()]))
-    machines = runs.first(machine) if machine else None
-    if len(usable) < len(chosen):
-        places = [chosen.index(own) for own in usable]
-        runs = replace(runs, values=runs.values.take(places, axis=1), channels=tuple(own.name for own in usable))
-    words = [own.name for own in usable if own.words is not None]
-    summary = (
-        f"{len(runs):,} runs are used, with {source.target} from {values.min():.4g} to {values.max():.4g}, and "
-        f"{len(usable)} channels" + (f" (text: {', '.join(words)})." if words else ".")
+    runs, values, identifiers, schema, notes, faults = reader.read_training(
+        source.readings, source.layout, source.labels, source.target, source.ignore, [*filter(None, [source.machine])]
     )
-    notes += [*faults, *giveaways.values(), summary]
-    return Problem(runs, values, machines, source.target, layout, dated, usable, notes)
+    if (wild := is_wild(values) & (not source.keep_wild)).any():
+        fault = f"Runs with a wild label such as {values[wild][0]:g} (see --keep-wild)"
+        faults.append(f"{fault}, left out: {wild.sum():,} ({examples(runs.keys[wild])}).")
+    runs, values = runs[~wild], values[~wild]
+    if len(runs) < MIN_RUNS or not np.ptp(values):
+        few = f"Tuning needs {MIN_RUNS} labelled runs, to learn from some and be judged on others. It has {len(runs)}."
+        raise InputError(" ".join([few if len(runs) < MIN_RUNS else "All labels are equal.", *faults]))
+    keep = {reader.column_called(name, runs.channels) for name in source.keep}
+    giveaways = _giveaways(runs, values, source.target, keep)
+    runs, schema = runs.without(giveaways), schema.without(giveaways)
+    if not runs.channels:
+        raise InputError(" ".join(["No channel is left to learn from.", *notes[1:], *giveaways.values()]))
+    words = [name for name in runs.text_channels if name in runs.channels]
+    used = f"{len(runs):,} runs are used, with {source.target} from {values.min():.4g} to {values.max():.4g}"
+    summary = f"{used}, and {len(runs.channels)} channels" + (f" (text: {', '.join(words)})." if words else ".")
+    machines = identifiers[source.machine][~wild] if source.machine else None
+    return Problem(runs, values, machines, source.target, schema, [*notes, *faults, *giveaways.values(), summary])
 
 
-def _pauses(runs: Runs, time: str) -> list[str]:
-    steps = np.delete(np.diff(runs.times), runs.starts[runs.starts > 0] - 1)
-    usual = np.median(steps[steps > 0]) if steps.any() else 0
-    counts = {
-        f"Rows with the same {time} as another of their run": (steps == 0).sum(),
-        f"Pauses within a run of over {LONG_PAUSE} times the usual step": (steps > LONG_PAUSE * usual).sum(),
-    }
-    return [f"{what}, kept as they are: {count:,}." for what, count in counts.items() if count]
-
-
-def _choose(read: Readings, ignore: set[str], machine: str | None) -> tuple[list[Channel], list[str]]:
-    """A channel is text if most of its cells are words."""
-    chosen: list[Channel] = []
-    left_out: dict[str, list[str]] = {}
-    for name, column in channels.columns_of(read).items():
-        numbers = column.numbers[np.isfinite(column.numbers)]
-        if len(column.words) - column.words.null_count > len(numbers):
-            counts = pc.value_counts(channels.words_of(column).drop_null())
-            words = sorted(counts.field("values").to_pylist())
-            commonest = counts.field("values")[int(np.argmax(counts.field("counts")))].as_py()
-            channel, varies = Channel(name, words.index(commonest), words), len(words) > 1
-        else:
-            channel = Channel(name, float(np.median(numbers[:: len(numbers) // 100_000 + 1])) if len(numbers) else 0.0)
-            varies = bool(len(numbers) and numbers.min() < numbers.max())
-        many = len(channel.words or ()) > (MAX_KEY_WORDS if name in read.keys else MAX_WORDS)
-        reasons = {"as asked": name in ignore, "as constant or empty": not varies, "as free text": many}
-        if name == machine or not any(reasons.values()):
-            chosen.append(channel)
-        elif name not in read.keys:
-            left_out.setdefault(max(reasons, key=reasons.__getitem__), []).append(name)
-    notes = [f"Left out {reason}: {', '.join(names)}." for reason, names in left_out.items()]
-    if not chosen:
-        raise InputError(" ".join(["The readings have no channel to learn from.", *notes]))
-    return chosen, notes
+def is_wild(labels: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """The few labels beyond a gap three times as wide as the range of the rest. A long tail has no such gap."""
+    wild = np.zeros(len(labels), bool)
+    for signed in (labels, -labels):
+        known = np.sort(signed[np.isfinite(signed)])
+        few = len(known) // 10
+        for first in range(len(known) - few, len(known)):
+            inside = known[first - 1] - known[few]
+            rare = len(np.unique(known[first:])) <= max(2, WILD_SHARE * len(known))
+            if 0 < WILD_GAP * inside < known[first] - known[first - 1] and rare:
+                wild |= signed >= known[first]
+    return wild
 
 
 def _giveaways(runs: Runs, values: NDArray[np.float64], target: str, keep: set[str]) -> dict[str, str]:

@@ -4,18 +4,15 @@ import json
 import zipfile
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from hpolab import paths
-from hpolab.datasets.sensor_files import channels, files, readings
-from hpolab.datasets.sensor_files.channels import Channel
-from hpolab.datasets.sensor_files.readings import Layout
+from hpolab.datasets.sensor_files.reader import Schema, read_new
 from hpolab.errors import InputError
 from hpolab.tuning.assessment import interval_factor
 from hpolab.tuning.predictors import Predictor
@@ -34,13 +31,10 @@ def check_free(folder: Path, overwrite: bool = False) -> None:
         raise InputError(f"{folder} already holds a model or a report. Choose another folder, or give --overwrite.")
 
 
-class SavedModel(BaseModel):
+class SavedModel(Schema):
     model_config = ConfigDict(arbitrary_types_allowed=True, frozen=True)
 
     target: str
-    layout: Layout
-    dated: bool
-    channels: list[Channel]
     config: dict[str, Any]
     predictor: Predictor
     interval_factor: float
@@ -49,8 +43,8 @@ class SavedModel(BaseModel):
     def of(cls, problem: Problem, split: Split, config: dict[str, Any], scores: Any, predictor: Predictor) -> Self:
         """``scores`` are those of ``config`` on the held-out runs, and ``predictor`` is fitted to all runs."""
         factor = interval_factor(scores, problem.labels[split.held_out])
-        own = {name: getattr(problem, name) for name in ("target", "layout", "dated", "channels")}
-        return cls(**own, config=config, predictor=predictor, interval_factor=factor)
+        fitted = {"target": problem.target, "config": config, "predictor": predictor, "interval_factor": factor}
+        return cls.model_validate(dict(problem.schema) | fitted)
 
     def save(self, folder: Path) -> None:
         arrays: dict[str, Any] = {}
@@ -82,23 +76,8 @@ class SavedModel(BaseModel):
 
     def predict(self, sources: Sequence[Path], **layout: Any) -> tuple[pd.DataFrame, list[str]]:
         """A row per run, in time order, and notes on what was mended. ``layout`` may give ``decimal`` and ``dates``."""
-        given = {name: value for name, value in layout.items() if value}
-        read = readings.read(files.find(sources), replace(self.layout, **given))
-        if read.dated != self.dated:
-            kinds = ["numbers", "dates"]
-            raise InputError(
-                f"{self.layout.time} held {kinds[self.dated]} in training, but holds {kinds[read.dated]} here."
-            )
-        needed = {files.plain(own.name) for own in self.channels}
-        for name, path in read.absent.items():
-            if files.plain(name) in needed:
-                raise InputError(f"{path} lacks the channel {name!r}.")
-        runs, notes = channels.encode(read, self.channels)
+        runs, notes = read_new(sources, self, **layout)
         predictions, scales = self.predictor.predict(runs)
-        half_widths = self.interval_factor * scales
-        columns = {
-            "prediction": predictions,
-            "lower_90": predictions - half_widths,
-            "upper_90": predictions + half_widths,
-        }
-        return pd.concat([runs.keys, pd.DataFrame(columns)], axis=1), [*read.notes, *notes]
+        half = self.interval_factor * scales
+        columns = {"prediction": predictions, "lower_90": predictions - half, "upper_90": predictions + half}
+        return pd.concat([runs.keys, pd.DataFrame(columns)], axis=1), notes

@@ -37,17 +37,17 @@ def text(cells: Any) -> Any:
 def columns(path: Path, cells: Mapping[str, Any], decimal: str | None, dtypes: Mapping[str, Any]) -> dict[str, Column]:
     """One file's columns share a decimal mark, which any cell that fits only one of them gives away."""
     found, spelt = {}, {}
-    for name, own in cells.items():
+    for name, column in cells.items():
         try:
-            if pa.types.is_temporal(own.type) or pa.types.is_boolean(own.type):
+            if pa.types.is_temporal(column.type) or pa.types.is_boolean(column.type):
                 raise pa.ArrowInvalid
-            found[name] = Column(_numbers(own, dtypes[name]), pa.nulls(len(own), pa.string()))
+            found[name] = Column(_numbers(column, dtypes[name]), pa.nulls(len(column), pa.string()))
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            spelt[name] = _Spelt(own)
-    if any(pc.any(own.comma).as_py() for own in spelt.values()) or decimal == ",":
+            spelt[name] = _Spelt(column)
+    if any(pc.any(column.comma).as_py() for column in spelt.values()) or decimal == ",":
         spelt |= {name: _Spelt(cells[name]) for name in found if pa.types.is_string(cells[name].type)}
     mark = decimal or _mark(path, spelt)
-    found |= {name: own.read(mark, dtypes[name]) for name, own in spelt.items()}
+    found |= {name: column.read(mark, dtypes[name]) for name, column in spelt.items()}
     return {name: found[name] for name in cells}
 
 
@@ -65,7 +65,7 @@ class _Spelt:
         self.distinct, self._places = pc.utf8_normalize(encoded.dictionary, "NFKC"), encoded.indices
         self._bare = self.distinct
         units = pc.extract_regex(self._bare, _WITH_UNIT).drop_null().field("unit").unique()
-        for pattern, plain in _REWRITES + [(_WITH_UNIT, r"\1")] * (len(units) == 1):
+        for pattern, plain in _REWRITES + ([(_WITH_UNIT, r"\1")] if len(units) == 1 else []):
             self._bare = pc.replace_substring_regex(self._bare, pattern, plain)
         self.fits = {mark: pc.match_substring_regex(self._bare, pattern) for mark, pattern in _SPELLINGS.items()}
         self.comma = pc.and_(pc.match_substring(self._bare, ","), pc.or_(*self.fits.values()))
@@ -76,18 +76,18 @@ class _Spelt:
     def read(self, mark: str, dtype: Any) -> Column:
         """A cell that only the other mark makes a number is still that number."""
         numbers = np.full(len(self.distinct) + 1, np.nan, dtype)
-        for own in (".,".replace(mark, ""), mark):
-            bare = pc.replace_substring_regex(self._bare.filter(self.fits[own]), f"[^-+0-9eE{own}]|^[+]", "")
-            numbers[np.flatnonzero(self.fits[own])] = _numbers(pc.replace_substring(bare, ",", "."), dtype)
+        for tried in (".,".replace(mark, ""), mark):
+            bare = pc.replace_substring_regex(self._bare.filter(self.fits[tried]), f"[^-+0-9eE{tried}]|^[+]", "")
+            numbers[np.flatnonzero(self.fits[tried])] = _numbers(pc.replace_substring(bare, ",", "."), dtype)
         no_word = pc.or_(pc.or_(*self.fits.values()), pc.is_in(pc.utf8_lower(self.distinct), pa.array(GAPS)))
         places = self._places.fill_null(-1).to_numpy()
         return Column(numbers[places], pc.if_else(no_word, None, self.distinct).take(self._places))
 
 
 def _mark(path: Path, spelt: Mapping[str, _Spelt]) -> str:
-    shown = [mark for mark in ".," if any(own.only(mark) for own in spelt.values())]
-    for name, own in spelt.items() if len(shown) != 1 else ():
-        if len(doubtful := own.distinct.filter(pc.and_(own.comma, pc.and_(*own.fits.values())))):
+    shown = [mark for mark in ".," if any(column.only(mark) for column in spelt.values())]
+    for name, column in spelt.items() if len(shown) != 1 else ():
+        if len(doubtful := column.distinct.filter(pc.and_(column.comma, pc.and_(*column.fits.values())))):
             raise InputError(
                 f"In {path}, {name} has the value {doubtful[0].as_py()!r}, whose comma may be a decimal mark or may "
                 "group thousands. Give the decimal mark: --decimal , or --decimal ."

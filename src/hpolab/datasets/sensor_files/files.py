@@ -46,8 +46,7 @@ def find(paths: Iterable[Path], but: Path | None = None) -> list[Path]:
             raise InputError(f"{path} holds no CSV, TSV or Parquet file.")
         for file in inside or [path]:
             found.setdefault(file.resolve(), file)
-    if but:
-        found.pop(but.resolve(), None)
+    found.pop(but.resolve() if but else Path(), None)
     if not found:
         raise InputError("No file of readings was given.")
     if len(found) > MAX_FILES or sum(file.stat().st_size for file in found) > MAX_BYTES:
@@ -64,22 +63,16 @@ def tables(files: Iterable[Path], required: Sequence[str]) -> Iterator[tuple[Pat
         except (pa.ArrowException, csv.Error) as error:
             raise InputError(f"{path} cannot be read: {error}") from None
         if table is not None:
-            room -= _charge(table.num_rows, table.num_columns)
+            room -= table.num_rows * max(table.num_columns, 10)
             yield path, _named(path, table, required)
-
-
-def _charge(rows: int, columns: int) -> int:
-    """A row counts as ten cells at least, which makes one limit of those on rows and on cells."""
-    return rows * max(columns, 10)
 
 
 def _check_size(path: Path, rows: int, columns: int, room: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{path} has {columns:,} columns, which is past the limit of {MAX_COLUMNS}.")
-    if _charge(rows, columns) > room:
-        raise InputError(
-            f"With {path}, the files are past the limit of {MAX_CELLS // 10:,} rows or {MAX_CELLS:,} cells."
-        )
+    if rows * max(columns, 10) > room:  # A row counts as ten cells at least, so one limit serves for both.
+        limit = f"{MAX_CELLS // 10:,} rows or {MAX_CELLS:,} cells"
+        raise InputError(f"With {path}, the files are past the limit of {limit}.")
 
 
 def _parquet(path: Path, required: Sequence[str], room: int) -> Any:
@@ -165,6 +158,6 @@ def _named(path: Path, table: Any, required: Sequence[str]) -> Any:
     names = list(map(plain, table.column_names))
     if not spelling.keys() <= set(names):
         raise _missing(path, table.column_names, required)
-    for name in (own for own in table.column_names if names.count(plain(own)) > 1):
+    for name in (name for name in table.column_names if names.count(plain(name)) > 1):
         raise InputError(f"{path} has more than one column called {name!r}.")
     return table.rename_columns([spelling.get(plain(name), name.strip()) for name in table.column_names])

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,26 +13,10 @@ from numpy.typing import NDArray
 
 from hpolab.datasets.sensor_files import cells, files, times
 from hpolab.datasets.sensor_files.cells import Column
+from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.errors import InputError
 
 MOST_ROWS_LEFT_OUT = 0.2
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How the files are laid out. ``decimal`` and ``dates`` are needed only where a file is ambiguous."""
-
-    run: list[str]
-    time: str
-    decimal: Literal[".", ","] | None = None
-    dates: str | None = None
-
-
-class Table(NamedTuple):
-    keys: pd.DataFrame
-    columns: dict[str, Column]
-    absent: dict[str, Path]
-    """For a column that some files lack, one of them."""
 
 
 class Readings(NamedTuple):
@@ -42,10 +26,11 @@ class Readings(NamedTuple):
     dated: bool
     channels: dict[str, Column]
     absent: dict[str, Path]
+    """For a column that some files lack, one of them."""
     notes: list[str]
 
 
-def read_table(paths: Sequence[Path], layout: Layout, exact: str, only_exact: bool = False) -> Table:
+def read_table(paths: Sequence[Path], layout: Layout, exact: str) -> tuple[pd.DataFrame, dict[str, Column], Any]:
     """The run columns stay text, and ``exact`` keeps double precision. Files may order their columns as they like."""
     sizes: list[tuple[Path, int]] = []
     keys, names = [], {files.plain(exact): exact}
@@ -53,21 +38,17 @@ def read_table(paths: Sequence[Path], layout: Layout, exact: str, only_exact: bo
     for path, table in files.tables(paths, [*layout.run, exact]):
         if table.num_rows:
             keys.append(pa.table({name: cells.text(table[name]) for name in layout.run}))
-            own = {
-                names.setdefault(files.plain(name), name): table[name]
-                for name in table.column_names
-                if name not in layout.run
-            }
-            dtypes = dict.fromkeys(own, np.float32) | {exact: np.float64}
-            for name, column in cells.columns(path, own, layout.decimal, dtypes).items():
-                if name == exact or not only_exact:
-                    pieces[name][len(sizes)] = column
+            rest = table.drop_columns(layout.run)
+            named = {names.setdefault(files.plain(name), name): rest[name] for name in rest.column_names}
+            dtypes = dict.fromkeys(named, np.float32) | {exact: np.float64}
+            for name, column in cells.columns(path, named, layout.decimal, dtypes).items():
+                pieces[name][len(sizes)] = column
             sizes.append((path, table.num_rows))
     if not sizes:
-        raise InputError(f"{paths[0]} has no rows{', nor has any other file' * (len(paths) > 1)}.")
-    absent = {name: path for name, own in pieces.items() for place, (path, _) in enumerate(sizes) if place not in own}
+        raise InputError(f"{paths[0]} has no rows{', nor has any other file' if len(paths) > 1 else ''}.")
+    absent = {name: path for name in pieces for place, (path, _) in enumerate(sizes) if place not in pieces[name]}
     columns = {name: _joined(pieces.pop(name), [size for _, size in sizes]) for name in list(pieces)}
-    return Table(pa.concat_tables(keys).to_pandas(), columns, absent)
+    return pa.concat_tables(keys).to_pandas(), columns, absent
 
 
 def _joined(pieces: dict[int, Column], sizes: list[int]) -> Column:
@@ -75,9 +56,8 @@ def _joined(pieces: dict[int, Column], sizes: list[int]) -> Column:
         pieces.get(place) or Column(np.full(size, np.nan, np.float32), pa.nulls(size, pa.string()))
         for place, size in enumerate(sizes)
     ]
-    return Column(
-        np.concatenate([piece.numbers for piece in whole]), pa.chunked_array([piece.words for piece in whole])
-    )
+    numbers, words = zip(*whole, strict=True)
+    return Column(np.concatenate(numbers), pa.chunked_array(words))
 
 
 def read(paths: Sequence[Path], layout: Layout) -> Readings:
@@ -107,5 +87,5 @@ def read(paths: Sequence[Path], layout: Layout) -> Readings:
     if not (kept := named & timed).any():
         raise InputError(f"{paths[0]} has only blank rows.")
     if not kept.all():
-        channels = {name: Column(own.numbers[kept], own.words.filter(kept)) for name, own in channels.items()}
+        channels = {name: Column(numbers[kept], words.filter(kept)) for name, (numbers, words) in channels.items()}
     return Readings(layout, keys[kept], seconds[kept], bool(dated), channels, absent, notes)

@@ -35,9 +35,9 @@ def _like_the_first(words: "pd.Series[str]", order: str | None) -> tuple["pd.Ser
         return _parse(words, spelling), order
     rest = spelling[5:]
     readings = {"day-first": f"%d{spelling[2]}%m{rest}", "month-first": f"%m{spelling[2]}%d{rest}"}
-    parsed = {name: _parse(words, own) for name, own in readings.items()}
+    parsed = {name: _parse(words, pattern) for name, pattern in readings.items()}
     day, month = parsed.values()
-    shown = [name for name, own in parsed.items() if (own.notna() & (day.isna() | month.isna())).any()]
+    shown = [name for name, found in parsed.items() if (found.notna() & (day.isna() | month.isna())).any()]
     if len(shown) == 2 or not (shown or order or day.equals(month)):
         raise InputError(
             f"Dates such as {first!r} have the day first in some rows and the month first in others."

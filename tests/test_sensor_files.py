@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from hpolab.datasets import furnace
-from hpolab.datasets.sensor_files import files, labels, times
-from hpolab.datasets.sensor_files.readings import Layout
+from hpolab.datasets.sensor_files import files, times
+from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.errors import InputError
 from hpolab.tuning import problem
 
@@ -129,9 +129,9 @@ def test_each_fault_is_told_and_dealt_with(read):
 
 def test_a_second_mode_and_a_long_tail_are_not_wild():
     rng = np.random.default_rng(0)
-    assert not labels.is_wild(np.r_[rng.normal(70, 3, 950), rng.normal(500, 3, 50)]).any()
-    assert not labels.is_wild(rng.lognormal(0, 1.5, 2000)).any()
-    assert labels.is_wild(np.r_[rng.normal(70, 3, 950), [-999] * 50]).sum() == 50
+    assert not problem.is_wild(np.r_[rng.normal(70, 3, 950), rng.normal(500, 3, 50)]).any()
+    assert not problem.is_wild(rng.lognormal(0, 1.5, 2000)).any()
+    assert problem.is_wild(np.r_[rng.normal(70, 3, 950), [-999] * 50]).sum() == 50
 
 
 def test_a_clock_that_starts_afresh_keeps_the_order_of_the_files(read):
