@@ -9,7 +9,7 @@ from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, WhiteKerne
 
 from hpolab.datasets import polisher
 from hpolab.datasets.runs import Runs
-from hpolab.experiments import record
+from hpolab.experiments.drift import scoring as record
 from hpolab.models.drift import DriftRegressor, fitted
 from hpolab.models.drift.learning import Likelihood
 from hpolab.models.drift.process import NOISE_FLOOR, Points, Process, Term
@@ -89,7 +89,7 @@ def test_a_prediction_does_not_depend_on_the_others_even_in_windows(model, simul
 def test_heavy_tails_discount_a_wrong_label(simulated):
     runs, labels = simulated.split("training")
     model = DriftRegressor(heavy_tails=True).fit(runs, labels + 25 * (np.arange(len(runs)) == 40))
-    assert model.drift_.members[0].doubt.argmax() == 40
+    assert model.drift_.members[0].extra_variance.argmax() == 40
 
 
 def test_held_out_labels_change_no_prediction(simulated):
@@ -105,8 +105,8 @@ def test_a_label_counts_in_a_stream_from_its_arrival(simulated, changed):
     """Runs are 15,000 s apart, so the second delay holds a label back for three runs. Run 59 is just before a refit."""
     runs, labels = simulated.runs[:80], simulated.labels[:80]
     before, after = (
-        stream(DriftRegressor(radial=False), runs, own, runs.end_times[59] + 1, [0, 50_000], 1e9)
-        for own in (labels, labels + 30 * (np.arange(80) == changed))
+        stream(DriftRegressor(radial=False), runs, given, runs.end_times[59] + 1, [0, 50_000], 1e9)
+        for given in (labels, labels + 30 * (np.arange(80) == changed))
     )
     assert np.isnan(before[:, :60]).all()
     assert (60 + (before != after)[:, 60:].argmax(axis=1)).tolist() == [changed + 1, changed + 4]

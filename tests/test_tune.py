@@ -24,6 +24,7 @@ from hpolab.tuning import assessment, candidates, problem, splits
 from hpolab.tuning.clock import Clock
 from hpolab.tuning.predictors import freeze
 from hpolab.tuning.saved import SavedModel
+from hpolab.tuning.steps import Tuning
 
 STORED = ROOT / "tests" / "stored"
 TARGET, CHANNEL = "<b>$hard\\ness$</b>", "=<script>$x^$"
@@ -72,7 +73,7 @@ def test_tune_resumes_and_its_model_predicts_new_runs(tmp_path, capsys):
 def test_the_search_never_sees_a_held_out_run(task, kind):
     split = splits.split(task, kind)
     assert sorted([*split.development, *split.held_out]) == list(range(120))
-    assert not set(assessment.Validation.of(task, split).runs.keys["batch"]) & set(
+    assert not set(Tuning(task, kind).objective.keywords["runs"].keys["batch"]) & set(
         task.runs[split.held_out].keys["batch"]
     )
     pairs = [(split.development, split.held_out), *((split.searched[a], split.searched[b]) for a, b in split.folds)]
@@ -86,7 +87,9 @@ def test_the_search_never_sees_a_held_out_run(task, kind):
 def test_importance_finds_the_channels_that_matter(task, in_keys):
     keys = task.runs.keys.assign(**{name: task.runs.first(name).astype(str) for name in in_keys})
     task = replace(task, runs=replace(task.runs, keys=keys))
-    scores = assessment.assess(candidates.starts(task.runs)["drift"], 0, task, splits.split(task, "random"), True)
+    scores = assessment.assess(
+        candidates.starts(task.runs)["drift"] | {"importance": True}, 0, task, splits.split(task, "random")
+    )
     rises = dict(zip(task.runs.channels, scores["importance"], strict=True))
     assert min(rises["alloy"], rises["temperature"]) > 1 > max(rises["oxygen"], rises["furnace"])
 
@@ -138,7 +141,7 @@ def test_the_clock_leaves_time_for_the_final_fits(task):
     assert is_over(500) and not is_over(5000)
 
 
-def test_a_timed_search_is_frugals_unless_smac_began_it(tmp_path):
+def test_a_timed_search_is_frugals_and_a_counted_one_smacs(tmp_path):
     readings, labels = furnace.write(tmp_path, 30)
     command = ["tune", readings, "--labels", labels, "--run", "batch", "--time", "logged", "--target", "hardness"]
 
@@ -147,16 +150,16 @@ def test_a_timed_search_is_frugals_unless_smac_began_it(tmp_path):
         return [journals.read(path).header["study"]["optimizer"] for path in (tmp_path / out).rglob("*.jsonl")]
 
     assert optimizers("timed", "--minutes", 0.01) == ["frugal"]
-    assert optimizers("counted", "--budget", 1) == optimizers("counted", "--minutes", 0.01) == ["smac"]
+    assert optimizers("counted", "--budget", 1) == ["smac"]
 
 
-def test_thirty_runs_work_and_are_called_few(tmp_path, capsys, monkeypatch):
+def test_thirty_runs_work_and_are_called_few(tmp_path, monkeypatch):
     monkeypatch.setattr(splits, "MAX_SEARCHED", 12)  # So that there is a playoff.
     readings, labels = furnace.write(tmp_path, 30)
     columns = ["--run", "batch", "--time", "logged", "--target", "hardness"]
     assert (
         main(["tune", str(readings), "--labels", str(labels), *columns, "--budget", "2", "--out", str(tmp_path)]) == 0
     )
-    said = capsys.readouterr().out
+    said = (tmp_path / "report.html").read_text()
     errors = {float(error): name for name, error in re.findall(r"(drift model|block forest) ([\d.]+\d)", said)}
     assert len(errors) == 2 and f"the choice is a {errors[min(errors)]}" in said and "only 10 held-out runs" in said

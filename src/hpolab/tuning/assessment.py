@@ -1,10 +1,10 @@
 """Score a configuration: within the search, and at the end on the runs that the search never saw."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from sklearn.model_selection import cross_val_score
 
 from hpolab.datasets.runs import Runs
 from hpolab.models.drift.process import Array
@@ -26,34 +26,16 @@ def fit(config: Config, seed: int, runs: Runs, labels: Array) -> Predictor:
     return freeze(build(config, seed).fit(runs, labels))
 
 
-@dataclass(frozen=True)
-class Validation:
-    """The search's objective: the RMSE over its folds. It holds no held-out run."""
-
-    runs: Runs
-    labels: Array
-    folds: Folds
-
-    @classmethod
-    def of(cls, problem: Problem, split: Split) -> Self:
-        return cls(problem.runs[split.searched].packed(), problem.labels[split.searched], split.folds)
-
-    def __call__(self, config: Config, seed: int) -> float:
-        errors = [
-            fit(config, seed, self.runs[fitted], self.labels[fitted]).predict(self.runs[scored])[0]
-            - self.labels[scored]
-            for fitted, scored in self.folds
-        ]
-        return float(rmse(np.concatenate(errors)))
+def validate(config: Config, seed: int, runs: Runs, labels: Array, folds: Folds) -> dict[str, float]:
+    """The RMSE over ``folds``."""
+    scoring = "neg_mean_squared_error"
+    scores = cross_val_score(build(config, seed), runs, labels, cv=folds, scoring=scoring, error_score="raise")
+    return {"value": float(np.sqrt(np.average(-scores, weights=[len(scored) for _, scored in folds])))}
 
 
-def playoff(config: Config, seed: int, problem: Problem, split: Split) -> float:
-    """The search's score, on all development runs."""
-    return Validation(problem.runs[split.development], problem.labels[split.development], split.playoff)(config, seed)
-
-
-def assess(config: Config, seed: int, problem: Problem, split: Split, importance: bool = False) -> dict[str, Any]:
-    """Fit to all development runs, and predict the held-out ones."""
+def assess(config: Config, seed: int, problem: Problem, split: Split) -> dict[str, Any]:
+    """Fit to all development runs, and predict the held-out ones. ``config`` may ask for the ``importance``."""
+    importance = (config := dict(config)).pop("importance", False)
     predictor = fit(config, seed, problem.runs[split.development], problem.labels[split.development])
     runs, labels = problem.runs[split.held_out], problem.labels[split.held_out]
     predictions, scales = predictor.predict(runs)

@@ -64,13 +64,13 @@ def starts(runs: Runs) -> dict[str, Config]:
 
 
 def build(config: Config, seed: int) -> Any:
-    own = {name: value for name, value in config.items() if name != "model"}
+    given = {name: value for name, value in config.items() if name != "model"}
     if config["model"] == "drift":
-        return DriftRegressor(**own)
+        return DriftRegressor(**given)
     if config["model"] == "forest":
-        return BlockForest(**own, random_state=seed)
+        return BlockForest(**given, random_state=seed)
     from hpolab.models.mlp import BlockMLP
 
-    units, activation = own.pop("units"), own.pop("activation")
+    units, activation = given.pop("units"), given.pop("activation")
     layers = {"hidden_1": units, "hidden_2": units, "activation_1": activation, "activation_2": activation}
-    return BlockMLP(**own, **layers, activation_3="linear", batch_size=16, momentum=0.9, random_state=seed)
+    return BlockMLP(**given, **layers, activation_3="linear", batch_size=16, momentum=0.9, random_state=seed)

@@ -22,10 +22,8 @@ class _OnBlocks:
     def predict(self, runs: Runs) -> tuple[Array, Array]:
         """The prediction, and a scale of its error, which is the same for all runs."""
         parts = [runs[start : start + 2000] for start in range(0, len(runs), 2000)]
-        blocks = np.concatenate(
-            [self._of_blocks(to_blocks(part, self.num_blocks, self.block_length)) for part in parts]
-        )
-        return blocks.reshape(len(runs), -1).mean(axis=1), np.ones(len(runs))
+        blocks = [self._of_blocks(to_blocks(part, self.num_blocks, self.block_length)) for part in parts]
+        return np.concatenate(blocks).reshape(len(runs), -1).mean(axis=1), np.ones(len(runs))
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,8 @@ class Tree:
         for _ in self.values:  # No path is longer than that, whatever a file says.
             if not len(rows := np.flatnonzero(self.children[0, nodes] >= 0)):
                 break
-            own = nodes[rows]
-            nodes[rows] = self.children[(blocks[rows, self.features[own]] > self.thresholds[own]).astype(int), own]
+            at = nodes[rows]
+            nodes[rows] = self.children[(blocks[rows, self.features[at]] > self.thresholds[at]).astype(int), at]
         return np.asarray(self.values[nodes])
 
 
@@ -66,9 +64,7 @@ class Network(_OnBlocks):
         x = (blocks - self.input_scaling[0]) / self.input_scaling[1]
         for kernel, bias in zip(self.weights[:4:2], self.weights[1:4:2], strict=True):
             x = np.tanh(x @ kernel + bias) if self.activation == "tanh" else np.maximum(x @ kernel + bias, 0)
-        return np.asarray((x @ self.weights[4] + self.weights[5]) * self.target_scaling[1] + self.target_scaling[0])[
-            :, 0
-        ]
+        return np.ravel((x @ self.weights[4] + self.weights[5]) * self.target_scaling[1] + self.target_scaling[0])
 
 
 Predictor = Drift | Forest | Network
@@ -82,12 +78,12 @@ def freeze(model: Any) -> Predictor:
     if hasattr(model, "forest_"):
         trees = [
             Tree(
-                np.array([own.children_left, own.children_right], np.int32),
-                own.feature.astype(np.int32),
-                own.threshold.copy(),
-                own.value[:, 0, 0].copy(),
+                np.array([tree.children_left, tree.children_right], np.int32),
+                tree.feature.astype(np.int32),
+                tree.threshold.copy(),
+                tree.value[:, 0, 0].copy(),
             )
-            for own in (estimator.tree_ for estimator in model.forest_.estimators_)
+            for tree in (estimator.tree_ for estimator in model.forest_.estimators_)
         ]
         return Forest(model.num_blocks, model.block_length, trees)
     scalings = [np.array([scaler.mean_, scaler.scale_]) for scaler in (model.input_scaler_, model.target_scaler_)]

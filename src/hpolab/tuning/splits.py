@@ -41,11 +41,11 @@ def split(problem: Problem, kind: Kind, seed: int = 0) -> Split:
         choices = [np.isin(machines, order[:taken]) for taken in range(1, len(order))] + [
             machines == one for one in order
         ]
-        if not (possible := [own for own in choices if MIN_HELD_OUT <= own.sum() <= count - 14]):
+        if not (possible := [held for held in choices if MIN_HELD_OUT <= held.sum() <= count - 14]):
             raise InputError(
                 f"No machines have {MIN_HELD_OUT} runs to hold out, while the others have 14 to learn from."
             )
-        held = min(possible, key=lambda own: abs(own.sum() - size))
+        held = min(possible, key=lambda held: abs(held.sum() - size))
     development = np.flatnonzero(~held)
     searched = development[-MAX_SEARCHED:]
     playoff = _folds(problem, development, kind, seed) if len(development) > 1.5 * MAX_SEARCHED else []

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pydantic import AliasChoices, Field
 from scipy.linalg import solve_triangular
 
 from hpolab.datasets.runs import Runs
@@ -45,7 +46,7 @@ class Member:
     scaling: Scaling
     process: Process
     known: Points
-    doubt: Array
+    extra_variance: Annotated[Array, Field(validation_alias=AliasChoices("extra_variance", "doubt"))]
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ class Drift:
         means, variances = np.empty((2, len(self.members), len(runs)))
         for number, (member, asked) in enumerate(self._points(described)):
             for start in np.unique(nearest):
-                window, own = slice(start, start + WINDOW), nearest == start
-                means[number, own], variances[number, own] = member.process.predict(
-                    member.known.take(window), self.labels[window], member.doubt[window], asked.take(own)
+                window, chosen = slice(start, start + WINDOW), nearest == start
+                means[number, chosen], variances[number, chosen] = member.process.predict(
+                    member.known.take(window), self.labels[window], member.extra_variance[window], asked.take(chosen)
                 )
         deviation = np.sqrt(variances.mean(axis=0) + means.var(axis=0))
         return self.recipes.means(described.tags) + self.spread * means.mean(axis=0), self.spread * deviation
@@ -90,7 +91,7 @@ class Drift:
         predictions = []
         for member, asked in self._points(described):
             points = Points(*map(np.concatenate, zip(member.known.take(recent), asked, strict=True)))
-            factor = member.process.factor(points, np.append(member.doubt[recent], np.zeros(len(runs))))
+            factor = member.process.factor(points, np.append(member.extra_variance[recent], np.zeros(len(runs))))
             predictions.append((factor[count:] * usable) @ solve_triangular(factor, all_labels, lower=True))
         return np.asarray(means + self.spread * np.mean(predictions, axis=0))
 
@@ -102,7 +103,7 @@ class Drift:
         grid = Points(np.zeros((60, alike.inputs.shape[1])), np.full(60, np.bincount(alike.recipes).argmax()))
         grid.inputs[:, term.columns[0]] = np.linspace(values.min(), values.max(), 60)
         recent, centring = slice(-WINDOW, None), np.eye(60) - 1 / 60
-        factor = member.process.factor(member.known.take(recent), member.doubt[recent])
+        factor = member.process.factor(member.known.take(recent), member.extra_variance[recent])
         loadings = solve_triangular(factor, term.covariance(member.known.take(recent), grid) @ centring, lower=True)
         variance = np.diag(centring @ term.covariance(grid, grid) @ centring) - np.square(loadings).sum(axis=0)
         effect = solve_triangular(factor, self.labels[recent], lower=True) @ loadings

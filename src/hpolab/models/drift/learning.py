@@ -46,10 +46,10 @@ class Likelihood:
             replace(
                 term,
                 shared=term.shared * shared,
-                own=term.own * own,
+                separate=term.separate * separate,
                 lengths=term.lengths * (factors if len(factors) else 1),
             )
-            for term, (shared, own), factors in zip(self._guess.terms, weights, lengths, strict=True)
+            for term, (shared, separate), factors in zip(self._guess.terms, weights, lengths, strict=True)
         ]
         return Process(terms, self._guess.noise * noise)
 
@@ -66,7 +66,7 @@ class Likelihood:
             (weights - weights.mean(axis=2, keepdims=True), RECIPE_SPREAD, of_weights),
             (noise, WEIGHT_SPREAD, of_noise),
             (noise - noise.mean(), RECIPE_SPREAD, of_noise),
-            *((own, LENGTH_SPREAD, slope) for own, slope in zip(lengths, of_lengths, strict=True)),
+            *((logs, LENGTH_SPREAD, slope) for logs, slope in zip(lengths, of_lengths, strict=True)),
         ]:
             value += np.square(deviations / spread).sum() / 2
             slope += deviations / spread**2
@@ -86,13 +86,13 @@ class Likelihood:
         slope = (precision - np.outer(alpha, alpha)).astype(np.float32)  # Twice the derivative by the covariance.
         member = np.eye(len(process.noise), dtype=np.float32)[points.recipes]
         of_noise += process.noise**2 * (np.diag(slope) @ member)
-        for term, (x, weights, kernel, exponent), (of_shared, of_own), of_length in zip(
+        for term, (x, weights, kernel, exponent), (of_shared, of_separate), of_length in zip(
             process.terms, pieces, of_weights, of_lengths, strict=True
         ):
             through = slope * kernel
             by_recipe = member.T @ through @ member
             of_shared += term.shared * (by_recipe @ term.shared)
-            of_own += term.own**2 * np.diag(by_recipe)
+            of_separate += term.separate**2 * np.diag(by_recipe)
             if len(of_length) and term.shape == "linear":
                 each = -(x * ((slope * weights) @ x.astype(np.float32))).sum(axis=0)
                 of_length += each if len(of_length) > 1 else each.sum()
@@ -109,7 +109,7 @@ def learn(guess: Process, free: Sequence[int], blocks: Sequence[tuple[Points, Ar
     )
 
 
-def doubts(process: Process, points: Points, labels: Array) -> Array:
+def extra_variances(process: Process, points: Points, labels: Array) -> Array:
     """Heavy tails: a label more than two deviations from what the others predict is made to count as only two."""
     precision, _ = inverse(process.covariance(points, points) + np.diag(process.noise_variance(points)))
     variance = 1 / np.diag(precision)

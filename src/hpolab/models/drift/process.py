@@ -1,10 +1,11 @@
 """A Gaussian process whose covariance is a sum of terms, each partly shared between recipes."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AliasChoices, Field
 from scipy.linalg import cholesky, solve_triangular
 
 Array = NDArray[Any]
@@ -25,7 +26,7 @@ class Points(NamedTuple):
 class Term:
     """A kernel on some columns, each divided by its length.
 
-    Between runs of recipes ``r`` and ``s`` it weighs ``shared[r] × shared[s]``, and ``own[r]²`` more if they are equal.
+    Between runs of recipes ``r`` and ``s`` it weighs ``shared[r] × shared[s]``, plus ``separate[r]²`` if r = s.
     """
 
     name: str
@@ -33,7 +34,7 @@ class Term:
     columns: list[int]
     lengths: Array
     shared: Array
-    own: Array
+    separate: Annotated[Array, Field(validation_alias=AliasChoices("separate", "own"))]
 
     def scaled(self, points: Points) -> Array:
         return np.asarray(points.inputs[:, self.columns] / self.lengths)
@@ -54,7 +55,7 @@ class Term:
         return np.exp(-exponent), exponent
 
     def weights(self, a: Points, b: Points, dtype: type[Any] = np.float64) -> Array:
-        table = (np.outer(self.shared, self.shared) + np.diag(self.own**2)).astype(dtype)
+        table = (np.outer(self.shared, self.shared) + np.diag(self.separate**2)).astype(dtype)
         return np.asarray(table[:, b.recipes][a.recipes])
 
     def covariance(self, a: Points, b: Points) -> Array:
@@ -62,7 +63,7 @@ class Term:
 
     def variance(self, points: Points) -> Array:
         size = np.square(self.scaled(points)).sum(axis=1) if self.shape == "linear" else 1
-        return np.asarray(size * (self.shared**2 + self.own**2)[points.recipes])
+        return np.asarray(size * (self.shared**2 + self.separate**2)[points.recipes])
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,14 @@ class Process:
     def covariance(self, a: Points, b: Points) -> Array:
         return np.asarray(sum(term.covariance(a, b) for term in self.terms))
 
-    def factor(self, points: Points, doubt: Array) -> Array:
-        """The lower Cholesky factor of the labels' covariance. ``doubt`` is further variance of single labels."""
-        covariance = self.covariance(points, points) + np.diag(self.noise_variance(points) + doubt)
+    def factor(self, points: Points, extra_variance: Array) -> Array:
+        """The lower Cholesky factor of the labels' covariance. ``extra_variance`` is that of single labels."""
+        covariance = self.covariance(points, points) + np.diag(self.noise_variance(points) + extra_variance)
         return np.asarray(cholesky(covariance, lower=True, overwrite_a=True, check_finite=False))
 
-    def predict(self, known: Points, labels: Array, doubt: Array, asked: Points) -> tuple[Array, Array]:
+    def predict(self, known: Points, labels: Array, extra_variance: Array, asked: Points) -> tuple[Array, Array]:
         """The mean and the variance of each asked label."""
-        factor, means, variances = self.factor(known, doubt), [], []
+        factor, means, variances = self.factor(known, extra_variance), [], []
         surprises = solve_triangular(factor, labels, lower=True)
         for start in range(0, len(asked.recipes), 2000):
             part = asked.take(slice(start, start + 2000))

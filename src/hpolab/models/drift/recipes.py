@@ -29,7 +29,7 @@ class Recipes:
             common = counts >= MIN_RUNS
             if len(combinations) < common.sum() <= MAX_RECIPES and counts[common].sum() > 0.9 * len(tags):
                 columns, combinations = [*columns, column], found[common]
-        levels = [(c, float(level)) for c, own in zip(columns, combinations.T, strict=True) for level in np.unique(own)]
+        levels = [(c, float(level)) for c, tag in zip(columns, combinations.T, strict=True) for level in np.unique(tag)]
         design = np.array([tags[:, column] == level for column, level in levels], dtype=float).reshape(-1, len(tags))
         effects = np.linalg.lstsq(design.T, labels - labels.mean())[0].tolist() if levels else []
         return cls(columns, combinations, float(labels.mean()), [(*a, b) for a, b in zip(levels, effects, strict=True)])

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from hpolab.datasets.runs import Runs
 from hpolab.errors import InputError, unknown
 from hpolab.models.drift.fitted import Description, Drift, Member
-from hpolab.models.drift.learning import doubts, learn
+from hpolab.models.drift.learning import extra_variances, learn
 from hpolab.models.drift.process import Array, Points, Process, Term
 from hpolab.models.drift.recipes import Recipes
 from hpolab.models.drift.roles import Roles
@@ -94,13 +94,16 @@ class DriftRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             scaling = Scaling.fit(summaries, labels, kind)
             known = Points(np.hstack([context, scaling.apply(summaries)]), recipes.numbers(tags))
             blocks = [
-                (known.take(own), labels[own]) for own in np.array_split(np.arange(len(runs)), -(-len(runs) // BLOCK))
+                (known.take(rows), labels[rows])
+                for rows in np.array_split(np.arange(len(runs)), -(-len(runs) // BLOCK))
             ]
             guess, free = self._guess(description.roles, known, recipes)
             chosen = np.unique(np.linspace(0, len(blocks) - 1, MAX_BLOCKS).round().astype(int))
             process = learn(guess, free, [blocks[number] for number in chosen])
-            doubt = [doubts(process, *block) if self.heavy_tails else np.zeros(len(block[1])) for block in blocks]
-            members.append(Member(scaling, process, known, np.concatenate(doubt)))
+            extra = [
+                extra_variances(process, *block) if self.heavy_tails else np.zeros(len(block[1])) for block in blocks
+            ]
+            members.append(Member(scaling, process, known, np.concatenate(extra)))
         self.channels_, self.drift_ = X.channels, Drift(description, recipes, spread, labels, members)
         return self
 
@@ -136,10 +139,10 @@ class DriftRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             for length in np.geomspace(span / 8, 0.4 * span / len(inputs), self.time_scales):
                 yield "time", "exponential", [0], length, 1
         first_tag = 1 + len(roles.wear)
-        for column, name in enumerate(roles.wear * self.wear, 1):
+        for column, name in enumerate(roles.wear if self.wear else [], 1):
             yield name, "radial", [column], inputs[:, column].std() / 2, 1
         others = [(place, name) for place, name in enumerate(roles.tags) if place not in recipes.columns]
-        for place, name in others[: MAX_TAG_TERMS * self.tags]:
+        for place, name in others[:MAX_TAG_TERMS] if self.tags else []:
             yield name, "same", [first_tag + place], 1.0, 0
         if features := list(range(first_tag + len(roles.tags), inputs.shape[1])):
             size = np.sqrt(np.square(inputs[:, features]).sum(axis=1).mean())

@@ -54,7 +54,7 @@ class Roles:
             discrete = len(levels) <= MAX_LEVELS or name in runs.text_channels
             movement = np.maximum.reduceat(x, starts) - np.minimum.reduceat(x, starts)
             if discrete and np.mean(changes > 0) < 0.05:
-                tags += [name] * (name not in runs.keys)
+                tags += [] if name in runs.keys else [name]
                 slow |= {} if name in runs.text_channels or len(levels) <= 2 else {name: first}
             elif len(levels) <= MAX_LEVELS and _steps_through(visited := _visited(run, codes), changes):
                 phases[name] = levels, visited
@@ -69,8 +69,7 @@ class Roles:
         if phase:
             levels, visited = phases.pop(phase)
             stations = list(zip(levels.tolist(), connected_components(visited.T @ visited)[1].tolist(), strict=True))
-            others = {name: own for name, own in phases.items() if not np.array_equal(own[1], visited)}
-            states |= {name: own[0].tolist() for name, own in others.items()}
+            states |= {name: at.tolist() for name, (at, seen) in phases.items() if not np.array_equal(seen, visited)}
         wear = _wear({name: first for name, first in slow.items() if name not in tags})
         steps = np.diff(sample.times[rows])[within]
         return cls(
@@ -80,7 +79,7 @@ class Roles:
             settings=[name for name in slow if name not in wear and not _repeats(slow[name], map(slow.get, wear))],
             sensors=sensors,
             states=states,
-            tags=[STATION] * (len({station for _, station in stations}) > 1) + keys + tags,
+            tags=([STATION] if len({station for _, station in stations}) > 1 else []) + keys + tags,
             step=float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0,
         )
 

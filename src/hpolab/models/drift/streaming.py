@@ -24,8 +24,8 @@ def stream(
         learnt, first, last = np.searchsorted(ends, [now - max(delays), now, now + refit_every], "right")
         if first < last:
             fitted = clone(model).fit(runs[order[:learnt]], labels[order[:learnt]])
-            coming, own = order[learnt:last], ends[learnt:last]
-            arrived = np.searchsorted(own, own - np.array(delays)[:, None], "left")
+            coming, ending = order[learnt:last], ends[learnt:last]
+            arrived = np.searchsorted(ending, ending - np.array(delays)[:, None], "left")
             in_turn = fitted.drift_.predict_in_turn(runs[coming], labels[coming], arrived)
             predictions[:, order[first:last]] = in_turn[:, first - learnt :]
     return predictions
