@@ -4,6 +4,9 @@ import uuid
 import pytest
 
 from hpolab.fingerprint import fingerprint
+from hpolab.models.blocks import BlockRegressor
+from hpolab.models.forest import BlockForest
+from hpolab.versions import DECLARED
 
 CELL = """
 import os, random, numpy as np, pandas as pd
@@ -54,6 +57,7 @@ def of(source):
         ("calls = []", "calls = []; weights[1000] += 1e-9"),
         ("[1, 2]", "[1, 3]"),
         ("np.sin", "np.cos"),
+        ("calls = []", "calls = [1, 2]"),
         ("C=1.0", "C=1.0, epsilon=0.2"),
     ],
 )
@@ -70,9 +74,19 @@ def test_what_changes_the_result_changes_the_fingerprint(old, new):
         ("helper", "renamed"),
         ("config, share)", "config: dict, share: float) -> float"),
         ('"red"', '"blue"'),
-        ("calls = []", "calls = [1, 2]"),
         ("calls = []", "calls = []; random.random(); np.random.random(); os.environ['HPOLAB_HOME'] += '/other'"),
     ],
 )
 def test_what_does_not_leaves_it(old, new):
     assert old in CELL and of(CELL.replace(old, new)) == of(CELL)
+
+
+def test_our_own_code_counts_by_its_version(monkeypatch):
+    def objective(config):
+        return BlockForest(**config)
+
+    before = fingerprint(objective)
+    monkeypatch.setattr(BlockRegressor, "unused", lambda self: 1, raising=False)
+    assert fingerprint(objective) == before
+    monkeypatch.setitem(DECLARED, BlockForest, ("block forest", 1000))
+    assert fingerprint(objective) != before

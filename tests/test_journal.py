@@ -89,7 +89,7 @@ def test_another_studys_journal_is_refused_untouched(change, named, path):
     ("damage", "named"),
     [
         (lambda text: "my notes", "not a journal"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "version 99"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "version 99"),
         (lambda text: text.replace('"trial": 1', '"trial: 1'), "Line 3"),
     ],
 )

@@ -1,5 +1,5 @@
-"""A digest of what a function computes: its code, and the functions and values that it refers to."""
+"""Digests of what a function computes: its code, the values that it refers to, and the files that it names."""
 
-from hpolab.fingerprint.values import fingerprint
+from hpolab.fingerprint.values import Input, fingerprint, inputs_of
 
-__all__ = ["fingerprint"]
+__all__ = ["Input", "fingerprint", "inputs_of"]

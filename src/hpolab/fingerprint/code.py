@@ -4,14 +4,13 @@ import ast
 import copy
 import linecache
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from types import CodeType, ModuleType
 from typing import Any
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _IGNORED_FIELDS = {"annotation", "returns", "type_comment", "type_params", "ctx", "kind"}
-_GROWING_METHODS = {"append", "add", "extend"}
 
 
 def nested(code: CodeType) -> Iterator[CodeType]:
@@ -53,25 +52,14 @@ def definition(code: CodeType) -> Definition | None:
     return next(filter(matches, definitions), None)
 
 
-def tallies(node: Definition) -> set[str]:
-    """What the function only counts or collects in (``calls += 1``, ``self.log.append(…)``): not its inputs."""
-    targets = []
-    for part in ast.walk(node):
-        match part:
-            case ast.AugAssign(target=ast.Subscript(value=target) | target, op=ast.Add()):
-                targets.append(target)
-            case ast.Expr(ast.Call(ast.Attribute(target, method))) if method in _GROWING_METHODS:
-                targets.append(target)
-    return {ast.unparse(target) for target in targets}
+def canonical(node: Definition, scope: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """``node`` as nested lists with a number in place of each name found in ``scope``, and the values of those names.
 
-
-def canonical(node: Definition, scope: Mapping[str, Any], digest: Callable[[Any], str]) -> Any:
-    """``node`` as nested lists, with the digest of its value in place of each name found in ``scope``.
-
-    ``settings.epochs`` stands for that one value, so that no other setting counts. Defaults and decorators
+    ``settings.epochs`` is one such name, so that no other setting counts. Defaults and decorators
     are left out: they are values by now, which the caller digests.
     """
-    tallied, missing = tallies(node), object()
+    missing = object()
+    used: dict[str, Any] = {}
 
     def resolve(part: ast.AST) -> Any:
         if isinstance(part, ast.Name):
@@ -90,21 +78,17 @@ def canonical(node: Definition, scope: Mapping[str, Any], digest: Callable[[Any]
                 return [visit(item) for item in part if not _is_docstring(item)]
             case ast.Constant(value):
                 return repr(value)
-            case ast.Name() | ast.Attribute() if ast.unparse(part) in tallied:
-                return ast.unparse(part)
             case ast.Name() | ast.Attribute() if (value := resolve(part)) is not missing:
-                return digest(value)
+                used[name := ast.unparse(part)] = value
+                return ["variable", list(used).index(name)]
             case ast.AST():
                 fields = [(name, item) for name, item in ast.iter_fields(part) if name not in _IGNORED_FIELDS]
-                return [
-                    type(part).__name__,
-                    *([name, visit(item)] for name, item in fields if item not in (None, [])),
-                ]
+                return [type(part).__name__, *([name, visit(item)] for name, item in fields if item not in (None, []))]
         return part
 
     arguments = copy.copy(node.args)
     arguments.defaults, arguments.kw_defaults = [], []
-    return [visit(arguments), visit(node.body)]
+    return [visit(arguments), visit(node.body)], used
 
 
 def _is_docstring(node: Any) -> bool:

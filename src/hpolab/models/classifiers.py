@@ -11,7 +11,10 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
+from hpolab.versions import versioned
 
+
+@versioned("radial SVM", 1)
 class RadialSVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """``SVC(kernel="rbf")``, with the kernel computed at once by BLAS and not pair by pair by libsvm."""
 
@@ -29,6 +32,7 @@ class RadialSVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self.svm_.predict(rbf_kernel(np.asarray(X, dtype=float), self.images_, gamma=self.gamma)))
 
 
+@versioned("digit network", 1)
 class DigitNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """``MLPClassifier`` with one hidden layer, an adaptive rate and early stopping, on pixels in [0, 1].
 

@@ -5,8 +5,10 @@ from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestRegressor
 
 from hpolab.models.blocks import BlockRegressor, Blocks
+from hpolab.versions import versioned
 
 
+@versioned("block forest", 1)
 class BlockForest(BlockRegressor):
     """The parameters are Table 1's, and the defaults are the paper's Human configuration.
 

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from hpolab.models.blocks import BlockRegressor, Blocks
+from hpolab.versions import versioned
 
 
+@versioned("block MLP", 1)
 class BlockMLP(BlockRegressor):
     """The parameters up to ``momentum`` are Table 3's, and their defaults are the Human configuration.
 

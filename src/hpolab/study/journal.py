@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from hpolab.optimizers.space import key
 from hpolab.study.machine import environment
 from hpolab.study.trial import Trial
 
-FORMAT, VERSION = "hpolab-journal", 1
+FORMAT, VERSION = "hpolab-journal", 2
 
 
 class Contents(NamedTuple):
@@ -25,13 +26,17 @@ class Contents(NamedTuple):
 
 
 def read(path: Path) -> Contents:
-    """A last line without its end was torn by a crash, and is no trial."""
     try:
         content = path.read_bytes()
     except FileNotFoundError:
         content = b""
     except OSError as error:
         raise JournalError(f"The journal {path} cannot be read: {error.strerror}.") from error
+    return parse(content, path)
+
+
+def parse(content: bytes, path: Path) -> Contents:
+    """A last line without its end was torn by a crash, and is no trial."""
     opening = json.dumps({"format": FORMAT})[:-1].encode()
     if not opening.startswith(content[: len(opening)]):
         raise JournalError(f"{path} is not a journal. It is left as it is.")
@@ -42,7 +47,7 @@ def read(path: Path) -> Contents:
         try:
             if number > 1:
                 trials.extend([Trial.from_json(json.loads(line))] if line.strip() else [])
-            elif (header := json.loads(line))["version"] != VERSION:
+            elif (header := json.loads(line))["version"] not in (1, VERSION):
                 raise JournalError(f"The journal {path} has format version {header['version']}: upgrade hpolab.")
         except (ValueError, KeyError, TypeError) as error:
             raise JournalError(f"Line {number} of the journal {path} is damaged. Mend or delete that line.") from error
@@ -52,26 +57,41 @@ def read(path: Path) -> Contents:
 class Journal:
     """The journal of the study that ``identity`` describes. Any other study's is refused, untouched.
 
-    ``record`` is a journal of the same study that is only ever read: this one starts as a copy of it.
+    ``record`` is the same study as it was stored elsewhere: this journal starts as a copy of it.
+    ``objective`` goes into a new journal's header, for :class:`~hpolab.study.resuming.Watch` to compare.
     """
 
-    def __init__(self, path: Path, identity: dict[str, Any], record: Path | None = None) -> None:
-        self.path, self._record = path, record
+    def __init__(
+        self, path: Path, identity: dict[str, Any], record: Contents | None = None, objective: Any = None
+    ) -> None:
+        self.path, self._record, self._objective = path, record, {"objective": objective} if objective else {}
         self._identity = {part: json.loads(key(value)) for part, value in identity.items()}
         self._lock = FileLock(f"{path}.lock", blocking=False, thread_local=False)
 
     def contents(self) -> Contents:
         contents = read(self.path)
-        if self._record and len((recorded := read(self._record)).trials) > len(contents.trials):
-            contents = recorded
+        if contents.header.get("version") == 1:
+            contents = self._with_new_digests(contents)
+        if self._record and len(self._record.trials) > len(contents.trials):
+            contents = self._record
         for part, ours in self._identity.items() if contents.header else ():
             if key(theirs := contents.header["study"].get(part)) != key(ours):
-                detail = "its code or the values it uses have changed" if part == "objective" else _change(theirs, ours)
                 raise JournalError(
-                    f"The journal {self.path} is of a different {part} ({detail}). It is left as it is: "
-                    "give this study a journal of its own."
+                    f"The journal {self.path} is of a different {part} ({_change(theirs, ours)}). It is left as it "
+                    "is: give this study a journal of its own."
                 )
         return contents
+
+    def _with_new_digests(self, contents: Contents) -> Contents:
+        """A choice such as a function is stored as ``name#digest``, and version 1 had digests of another kind."""
+        studies = contents.header["study"], self._identity
+        old, new = (re.findall(r'"([^"]*)#([0-9a-f]{16})"', key([s.get("space"), s.get("options")])) for s in studies)
+        if not old or [name for name, _ in old] != [name for name, _ in new]:
+            return contents
+        lines = contents.whole_lines
+        for (_, before), (_, now) in zip(old, new, strict=True):
+            lines = lines.replace(f"#{before}".encode(), f"#{now}".encode())
+        return parse(lines, self.path)._replace(whole_lines=contents.whole_lines)
 
     def claim(self) -> list[Trial]:
         """Become the only writer, and return the trials so far."""
@@ -83,7 +103,7 @@ class Journal:
                 raise JournalError(f"The journal {self.path} is in use by another run.") from None
             try:
                 contents = self.contents()
-                header = {"format": FORMAT, "version": VERSION, "study": self._identity}
+                header = {"format": FORMAT, "version": VERSION, "study": self._identity | self._objective}
                 start = contents.whole_lines or f"{json.dumps(header | {'environment': environment()})}\n".encode()
                 if not self.path.exists() or self.path.read_bytes() != start:
                     with paths.replacing(self.path) as scratch:

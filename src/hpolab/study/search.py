@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,13 @@ import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
 from hpolab.errors import InputError
-from hpolab.fingerprint import fingerprint
 from hpolab.optimizers.backend import Backend
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
 from hpolab.study.journal import Journal
 from hpolab.study.pools import InProcess, open_pool
 from hpolab.study.queues import Plan, Search
+from hpolab.study.resuming import Watch
 from hpolab.study.trial import table
 
 
@@ -41,6 +41,7 @@ def search(
     workers: int = 1,
     time_limit: float | None = None,
     scheduler: str | None = None,
+    version: str | None = None,
 ) -> Study:
     """Minimise ``objective`` over ``space`` in ``budget`` trials. See docs/search.md.
 
@@ -52,23 +53,34 @@ def search(
     :param workers: how many trials are in training at a time. Each number gives its own, repeatable search.
     :param time_limit: seconds after which a trial is stopped and has failed.
     :param scheduler: the address of a Dask scheduler whose workers shall train the trials.
+    :param version: vouches for the objective, which a journal then knows by this text alone.
     """
     if not callable(objective):
         raise InputError(f"objective must be a function, not {objective!r}.")
     if time_limit is not None and not (isinstance(time_limit, int | float) and 0 < time_limit < 1e9):
         raise InputError(f"time_limit must be a positive number of seconds, not {time_limit!r}.")
     plan, checked = Plan(optimizer, budget, seed, list(initial or ()), options or {}, workers), Space(space)
-    kept = None
-    if journal is not None:
-        path = Path(journal).expanduser().resolve()
-        identity = plan.identity(checked) | {"objective": fingerprint(objective)}
-        kept = Journal(path / "trials.jsonl" if path.is_dir() else path, identity)
+    if not isinstance(version, str | None):
+        raise InputError(f'version must be text, such as "2", not {version!r}.')
     in_process = workers == 1 and time_limit is None and scheduler is None
-    with (
-        closing(Search(plan, checked, kept)) as study,
-        closing(InProcess() if in_process else open_pool(workers, scheduler, time_limit)) as pool,
-    ):
-        loop.run(lambda config, _: objective(config), [study], pool, known={})
+
+    def seeded(config: Config, seed: int) -> Any:
+        return objective(config)
+
+    with ExitStack() as stack:
+        pool = stack.enter_context(closing(InProcess() if in_process else open_pool(workers, scheduler, time_limit)))
+        kept = watch = None
+        if journal is not None:
+            path = Path(journal).expanduser().resolve()
+            path = path / "trials.jsonl" if path.is_dir() else path
+            watch = Watch(objective, checked.describe(), version, path)
+            kept = Journal(path, plan.identity(checked), objective=watch.states[0])
+            watch.check(kept, lambda job: pool.submit(seeded, checked.accept(job.config), job.seed).result())
+        study = stack.enter_context(closing(Search(plan, checked, kept)))
+        if watch:
+            stack.callback(watch.note)
+            watch.note()
+        loop.run(seeded, [study], pool, {}, watch.after_trial if watch else lambda trial, trained: None)
     best = study.best()
     assert best.outcome.value is not None
     return Study(dict(best.job.config), best.outcome.value, table(study.ordered()))

@@ -16,6 +16,7 @@ from hpolab.models.drift.recipes import Recipes
 from hpolab.models.drift.roles import Roles
 from hpolab.models.drift.scaling import Kind, Scaling
 from hpolab.models.drift.summaries import FAMILIES
+from hpolab.versions import versioned
 
 BLOCK, MAX_BLOCKS = 500, 4
 """The weights are learnt from at most this many stretches of this many consecutive runs."""
@@ -28,6 +29,7 @@ SCALINGS: dict[str, list[Kind]] = {
 }
 
 
+@versioned("drift model", 1)
 class DriftRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Predicts a run's label from when it ran, how worn the machine was, and what its sensors read.
 
