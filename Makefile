@@ -8,10 +8,12 @@ quoted = '$(subst ','\'',$(1))'
 option = $(if $(2),$(1) $(call quoted,$(2)))
 each = $(foreach word,$(2),$(call option,$(1),$(word)))
 switch = $(if $(filter-out 0,$(2)),$(1))
-WHICH = $(call option,--profile,$(PROFILE)) $(call each,--notebook,$(NOTEBOOK))
+# NOTEBOOK is a list of names, or one path that may have spaces in it.
+NOTEBOOKS = $(if $(filter 1,$(words $(filter %.ipynb,$(NOTEBOOK)))),$(call option,--notebook,$(NOTEBOOK)),$(call each,--notebook,$(NOTEBOOK)))
+WHICH = $(call option,--profile,$(PROFILE)) $(NOTEBOOKS)
 WHERE = $(call option,--scheduler,$(SCHEDULER)) $(call option,--workers,$(WORKERS))
 
-.PHONY: help env reproduce reports audit landscape lab test lint benchmark lock
+.PHONY: help env reproduce records reports audit landscape lab test lint benchmark lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,6 +32,9 @@ $(ENV): requirements.lock pyproject.toml
 reproduce: $(ENV) ## Run the notebooks, and render reports/<profile>/index.html
 	@$(BIN)/hpolab reproduce $(WHICH) $(WHERE) $(call each,--set,$(SET)) $(call switch,--fresh,$(FRESH))
 
+records: $(ENV) ## Train what the paper profile's records lack, and pack it into data/records
+	@$(BIN)/hpolab records $(WHICH) $(WHERE)
+
 reports: $(ENV) ## Redraw reports/paper from the records, without raw data
 	@$(BIN)/hpolab reports $(WHICH)
 
@@ -45,10 +50,11 @@ lab: $(ENV) ## Open the notebooks in JupyterLab
 test: $(ENV) ## Run the tests
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-lint: $(ENV) ## Run ruff on all code, and strict mypy on the source
+lint: $(ENV) ## Run ruff on all code, and strict mypy and import-linter on the source
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 benchmark: $(ENV) ## Measure speed beside plain scripts; ONLY=mlp picks one part
 	@$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock -r pyproject.toml --extra benchmark

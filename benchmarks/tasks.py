@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ConfigSpace import Categorical, ConfigurationSpace, OrdinalHyperparameter
 
 from benchmarks.spaces import space_of
-from hpolab.datasets.landscape import open_landscape
+from hpolab.experiments.landscape.table import open_landscape
 from hpolab.optimizers.space import Space, key
 
 DEVELOPMENT = ["landscape", "car", "phoneme", "vehicle", "australian", "naval_propulsion", "parkinsons_telemonitoring"]

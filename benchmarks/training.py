@@ -11,7 +11,9 @@ from benchmarks.spaces import space_of
 from hpolab import search
 from hpolab.datasets.images import open_mnist
 from hpolab.datasets.phm import open_phm
-from hpolab.experiments import cheung, scoring
+from hpolab.experiments.cheung import paper as cheung
+from hpolab.experiments.cheung import scoring
+from hpolab.experiments.shan.scoring import held_out_error
 from hpolab.models.blocks import to_blocks
 from hpolab.models.classifiers import DigitNetwork
 from hpolab.models.forest import BlockForest
@@ -34,7 +36,7 @@ def random_configs(work):
 def objective_of(work, data, **changes):
     def objective(config, seed):
         if work == "mnist":
-            return scoring.held_out_error(DigitNetwork(**config, random_state=seed), data, 10_000, 10_000)
+            return held_out_error(DigitNetwork(**config, random_state=seed), data, 10_000, 10_000)
         if work == "mlp":
             from hpolab.models.mlp import BlockMLP as Model
         else:

@@ -2,8 +2,10 @@
 
 import re
 
+import nbformat
 import pytest
-from support import ROOT, bowl, mixed_space
+from nbformat import v4
+from support import ROOT, bowl, mixed_space, output_of, start
 
 from hpolab import search
 
@@ -28,6 +30,16 @@ def test_the_example_of_an_optimizer():
     namespace = example("extending.md")
     assert namespace["study"].best_config["x"] == pytest.approx(0.3, abs=0.02)
     assert search(bowl, mixed_space(), namespace["Nudge"], 12).trials["origin"].iloc[-1] == "model"
+
+
+def test_the_example_of_an_experiment(tmp_path, home):
+    sources = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.DOTALL)[-3:]
+    tags = [{"tags": tags} for tags in (["parameters"], [], ["finding"])]
+    cells = [v4.new_code_cell(source, metadata=tagged) for source, tagged in zip(sources, tags, strict=True)]
+    nbformat.write(v4.new_notebook(cells=[v4.new_markdown_cell("# Ridge"), *cells]), tmp_path / "mine.ipynb")
+    output_of(start("-m", "hpolab", "reproduce", "--notebook", tmp_path / "mine.ipynb", "--set", "repeats=1"))
+    page = (home / "reports" / "quick-changed" / "mine.html").read_text()
+    assert "The best ridge leaves 51% of the variance unexplained." in page
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,7 +9,7 @@ from sklearn.gaussian_process.kernels import RBF, DotProduct, Matern, WhiteKerne
 
 from hpolab.datasets import polisher
 from hpolab.datasets.runs import Runs
-from hpolab.experiments.drift import scoring as record
+from hpolab.experiments.drift import protocol
 from hpolab.models.drift import DriftRegressor, fitted
 from hpolab.models.drift.learning import Likelihood
 from hpolab.models.drift.process import NOISE_FLOOR, Points, Process, Term
@@ -94,7 +94,7 @@ def test_heavy_tails_discount_a_wrong_label(simulated):
 
 def test_held_out_labels_change_no_prediction(simulated):
     changed = simulated._replace(labels=np.where(simulated.splits == "training", simulated.labels, 1.0))
-    first, second = (record.held_out(DriftRegressor(heavy_tails=True), phm) for phm in (simulated, changed))
+    first, second = (protocol.held_out(DriftRegressor(heavy_tails=True), phm) for phm in (simulated, changed))
     for name in ("validation_predictions", "test_predictions", "test_half_widths"):
         np.testing.assert_array_equal(first[name], second[name])
     assert first["value"] < second["value"]

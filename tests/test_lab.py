@@ -9,12 +9,15 @@ import pytest
 from ConfigSpace import ConfigurationSpace
 from support import untimed
 
+from hpolab import search
 from hpolab.datasets.dataset import Dataset
-from hpolab.errors import SearchError
-from hpolab.experiments.settings import SvmSettings
+from hpolab.errors import InputError, SearchError
+from hpolab.experiments.shan import SvmSettings
+from hpolab.lab import records
 from hpolab.lab.audit import SAMPLE_SECONDS, Audit
 from hpolab.lab.context import VARIABLE, Context
 from hpolab.lab.lab import Lab
+from hpolab.lab.store import IGNORE_BUDGET
 from hpolab.study.outcome import Outcome
 from hpolab.study.queues import Plan
 from hpolab.study.trial import Job, Trial
@@ -31,6 +34,8 @@ def objective(config, seed):
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
+    monkeypatch.setattr("hpolab.paths.records", lambda name: tmp_path / "records")
+
     def run(objective=objective, plans=PLANS, digest="data", journals="journals", looked_up=False, **context):
         context = Context(output=tmp_path, progress=tmp_path, journals=tmp_path / journals, **{"workers": 1} | context)
         monkeypatch.setenv(VARIABLE, context.model_dump_json())
@@ -75,13 +80,66 @@ def test_looked_up_searches_are_the_trained_ones_and_resume(run, monkeypatch, wo
 
 
 def test_a_tweak_pays_for_new_trials_and_leaves_the_records(run, tmp_path):
-    def records():
-        return {path: path.read_bytes() for path in (tmp_path / "records").rglob("*.jsonl")}
+    def recorded():
+        return {path: path.read_bytes() for path in (tmp_path / "records").iterdir()}
 
-    run(journals="records")
-    before = records()
-    _, tally = run(plans=[Plan("random", 8, options={"n_initial": 3})], records=tmp_path / "records")
-    assert (tally.trained, tally.read) == (2, 6) and records() == before
+    run(plans=[Plan("random", 9, options={"n_initial": 3})], journals="first")
+    run(journals="first", mode="record", records=True)
+    before = recorded()
+    assert [len(journal.trials) for path in before for journal in records.read(path)] == [6, 6]
+    _, tally = run(plans=[Plan("random", 8, options={"n_initial": 3})], records=True)
+    assert (tally.trained, tally.read) == (2, 6) and recorded() == before
+
+
+@pytest.mark.parametrize("optimizer", ["mars", "random"])
+def test_a_search_is_the_same_whatever_ran_before(run, optimizer):
+    def plans(budget):
+        return [Plan(optimizer, budget, options={"n_initial": 3})]
+
+    run(plans=plans(14))
+    (shorter, tally), (fresh, _) = run(plans=plans(9)), run(plans=plans(9), journals="fresh")
+    assert untimed(shorter) == untimed(fresh) and tally.read >= 3
+
+
+@pytest.mark.parametrize("optimizer", sorted(IGNORE_BUDGET))
+def test_these_optimizers_do_ignore_the_budget(optimizer):
+    short, long = (search(lambda c: abs(c["x"] - 300), SPACE, optimizer, n, options={"n_initial": 3}) for n in (6, 9))
+    assert untimed(short.trials) == untimed(long.trials[:6])
+
+
+def test_an_objective_that_writes_a_log_is_not_trained_again(run, tmp_path):
+    def logging(config, seed):
+        with (tmp_path / "log.txt").open("a") as file:
+            print(config, file=file)
+        return config["x"]
+
+    assert run(logging)[1].trained and not run(logging)[1].trained
+
+
+@pytest.mark.parametrize(("later", "trained"), [(objective, 0), (lambda config, seed: -1.0 - config["x"], 6)])
+def test_journals_of_format_1_are_refiled_if_their_trials_come_out_again(run, tmp_path, later, trained):
+    run(plans=PLANS[:1])
+    (path,) = tmp_path.rglob("*.jsonl")
+    path.write_text(path.read_text().replace('"version": 2', '"version": 1'))
+    path.rename(path.with_name("older.jsonl")).parent.rename(path.parent.with_name(f"search-{'0' * 16}"))
+    assert run(later, PLANS[:1])[1].trained == trained
+
+
+def test_a_stage_that_runs_twice_counts_once_and_the_ablation_starts_inside_the_space():
+    with closing(Lab(SvmSettings.model_construct(profile="quick", time_limit=60.0), Dataset("", "", list))) as lab:
+        for _ in range(2):
+            trials = lab.search("search", objective, SPACE, PLANS)
+            path = lab.ablation("search", SPACE, trials, start={"x": 5000})
+        assert (lab.tally.trained, lab.tally.shared, lab.tally.read) == (0, 0, 12 + 2)
+        assert path.moved == {"x": 1000} and path.steps["value"].tolist() == [700, trials["value"].min()]
+
+
+def test_a_parameter_that_was_edited_since_the_set_up_is_named():
+    typed = {"optimizers": ["mars"], "gpyopt_defaults": True, "ranges": "printed", "folds": 3, "test_share": 0.25}
+    settings = SvmSettings.from_notebook(namespace := {"profile": "quick", "budget": None, **typed})
+    settings.require_current(namespace)
+    with pytest.raises(InputError, match=r"'budget' is now 9.*Set-up"):
+        settings.require_current(namespace | {"budget": 9})
 
 
 def test_reading_never_trains(run):
@@ -103,7 +161,10 @@ def test_the_audit_catches_an_edited_record(run, tmp_path, edit):
 
 def test_a_trial_longer_than_the_allowance_is_sometimes_audited(tmp_path):
     long = Trial(Job(0, {}, 0), Outcome(1.0, 4 * SAMPLE_SECONDS))
-    chosen = [len(Audit(tmp_path, 0, seed, False).choose("stage", [], [long])) for seed in range(400)]
+    chosen = [
+        len(Audit(None, 0, Context(output=tmp_path, journals=tmp_path, audit_seed=seed)).choose("stage", [], [long]))
+        for seed in range(400)
+    ]
     assert sum(chosen) / len(chosen) == pytest.approx(1 / 4, abs=0.06)
 
 

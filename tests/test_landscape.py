@@ -1,21 +1,21 @@
-"""Cut forests against scikit-learn's own, and the table that is built from them."""
+"""Pruned forests against scikit-learn's own, and the table that is built from them."""
 
 import itertools
 
 import numpy as np
 import pandas as pd
 import pytest
-from ConfigSpace import Integer
+from ConfigSpace import ConfigurationSpace, Integer
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.spaces import space_of
 from hpolab.datasets.dataset import Dataset
-from hpolab.datasets.landscape import open_landscape
 from hpolab.errors import InputError
-from hpolab.experiments import landscape_search, scoring
+from hpolab.experiments.cheung import ForestSettings, scoring
+from hpolab.experiments.landscape import search
 from hpolab.experiments.landscape.build import build
 from hpolab.experiments.landscape.pruning import Pruning
-from hpolab.experiments.settings import ForestSettings
+from hpolab.experiments.landscape.table import open_landscape
 from hpolab.fingerprint import fingerprint
 from hpolab.models.forest import BlockForest
 
@@ -30,14 +30,14 @@ SMALL = {
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_cut_tree_is_the_tree_grown_with_those_limits(seed):
+def test_a_pruned_tree_is_the_tree_grown_with_those_limits(seed):
     """With one feature, no split depends on chance."""
     rng = np.random.default_rng(seed)
     x, unseen = rng.random((2, 200, 1), dtype=np.float32)
     y, weights = rng.normal(size=200), rng.poisson(1, 200)
     depths, splits = [1, 3, 6, None], [2, 5, 30, 999]
-    full, cuts = DecisionTreeRegressor().fit(x, y, weights), Pruning(depths, splits)
-    predicted, work = cuts.predict(full, unseen), cuts.work(full)
+    full, pruning = DecisionTreeRegressor().fit(x, y, weights), Pruning(depths, splits)
+    predicted, work = pruning.predict(full, unseen), pruning.work(full)
     for (row, depth), (column, split) in itertools.product(enumerate(depths), enumerate(splits)):
         grown = DecisionTreeRegressor(max_depth=depth, min_samples_split=split).fit(x, y, weights)
         assert predicted[row, column] == pytest.approx(grown.predict(unseen))
@@ -47,8 +47,8 @@ def test_a_cut_tree_is_the_tree_grown_with_those_limits(seed):
 
 def test_the_table_holds_every_forest_and_its_build_resumes(simulated, tmp_path, monkeypatch, capsys):
     path, phm = tmp_path / "landscape.parquet", Dataset("simulated", "", lambda: simulated)
-    monkeypatch.setattr("hpolab.datasets.landscape.AXES", SMALL)
-    monkeypatch.setattr("hpolab.paths.landscape", lambda: path)
+    monkeypatch.setattr("hpolab.experiments.landscape.table.AXES", SMALL)
+    monkeypatch.setattr("hpolab.paths.records", lambda name: path)
     build(path, phm, workers=1)
     whole = pd.read_parquet(path)
     assert len(whole.drop_duplicates(list(SMALL))) == len(whole) == 48
@@ -73,22 +73,23 @@ def test_the_table_holds_every_forest_and_its_build_resumes(simulated, tmp_path,
         landscape.look_up(config | {"n_trees": 4})
 
 
-def test_a_search_is_looked_up_only_while_nothing_is_changed(monkeypatch):
+def test_a_search_is_looked_up_while_the_table_holds_its_trials(monkeypatch):
     def objective(config, seed):
         return 1
 
-    def full_size(space=None, objective=objective, digest="real", **changes):
-        given = {"optimizers": ["smac"], "wild_label": 4e3, "folds": 5, "parallel_trials": 1, "time_limit": 1.0}
-        settings = ForestSettings.resolve({"profile": "quick", **given, **changes})
-        return landscape_search.at_full_size(settings, space or whole, objective, Dataset("", digest, None))
+    def planned(space=None, objective=objective, digest="real", **changes):
+        given = {"profile": "paper", "optimizers": ["smac"], "wild_label": 4e3, "folds": 5, "from_landscape": True}
+        settings = ForestSettings.resolve(given | changes)
+        return search.in_place_of(objective, space or whole, Dataset("", digest, None), settings)
 
-    whole, wider = landscape_search.whole_space(), landscape_search.whole_space()
+    whole, wider, narrower = search.whole_space(), search.whole_space(), ConfigurationSpace()
     wider.add(Integer("min_leaf", (1, 5)))
-    monkeypatch.setattr(landscape_search, "TABULATED", fingerprint([objective, Dataset("", "real", None)]))
-    assert full_size().budget == 200 and not full_size().cuts() and whole == space_of("forest")
-    for change in [{"budget": 30}, {"training_share": 0.5}, {"from_landscape": False}, {"digest": "stand-in"}]:
-        assert full_size(**change) is None
-    assert full_size(space=wider) is None and full_size(objective=lambda config, seed: 2) is None
+    narrower.add(*(Integer(name, (20, 30)) if name == "n_trees" else whole[name] for name in whole))
+    monkeypatch.setattr(search, "TABULATED", fingerprint([objective, Dataset("", "real", None)]))
+    assert whole == space_of("forest") and planned()[0] and planned(budget=30, repeats=2)[0] and planned(narrower)[0]
+    for change in [{"from_landscape": False}, {"digest": "other"}, {"space": wider}, {"objective": lambda c, s: 2}]:
+        look_up, said = planned(**change)
+        assert look_up is None and "up to 200 forests, in about" in said
 
 
 def test_another_file_is_refused_and_left(tmp_path):

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 from hpolab.datasets.images import open_digits
 from hpolab.datasets.runs import Runs
-from hpolab.experiments import scoring
+from hpolab.experiments.cheung import scoring
 from hpolab.models.blocks import block_starts, to_blocks
 from hpolab.models.classifiers import DigitNetwork, RadialSVM
 from hpolab.models.forest import BlockForest
@@ -44,7 +44,7 @@ def test_cross_validation_cannot_learn_a_runs_label_from_its_other_blocks(simula
     training = simulated.split("training")
     noise = training._replace(labels=np.random.default_rng(0).normal(size=len(training.labels)))
     model = BlockForest(num_blocks=8, block_length=2, random_state=0)
-    assert scoring.cross_validated_mse(model, noise, 4, 0) > 0.9 * noise.labels.var()
+    assert scoring.cross_validated(model, noise, 4, 0)["value"] > 0.9 * noise.labels.var()
 
 
 def test_compiled_training_takes_the_steps_of_keras_fit():

@@ -11,9 +11,10 @@ import pytest
 from support import ROOT, all_ended, output_of, start, until
 
 from hpolab.cli import main
-from hpolab.experiments.settings import NOTEBOOKS
+from hpolab.experiments.shan import SvmSettings
 
 TINY = str(ROOT / "tests" / "tiny.yml")
+NOTEBOOKS = sorted(path.stem for path in (ROOT / "notebooks").glob("*.ipynb"))
 FILES = {
     "01_phm_random_forest": ["blocks.png", "figure1.png", "figure4.png", "table1.csv", "table2.csv", "ablation.csv"],
     "02_phm_mlp": ["blocks.png", "figure5.png", "figure8.png", "table3.csv", "table4.csv", "importance.png"],
@@ -34,7 +35,7 @@ def reproduce(*arguments):
 def test_notebook_becomes_a_page(notebook, home):
     said, folder = output_of(reproduce("--notebook", notebook)), home / "reports" / "tiny"
     assert said.endswith(f"Report: {folder / 'index.html'}\n")
-    assert set(FILES[notebook]) <= {path.name for path in (folder / notebook).iterdir()}
+    assert set(FILES.get(notebook, ())) <= {path.name for path in (folder / notebook).iterdir()}
     assert {"optimizer", "seed", "value"} <= set(pd.read_csv(folder / notebook / "trials.csv"))
     claims = pd.read_csv(folder / "claims.csv")
     assert list(claims)[:6] == ["id", "notebook", "claim", "paper", "ours", "verdict"] and claims["id"].is_unique
@@ -57,10 +58,30 @@ def test_a_killed_kernel_is_told_and_the_run_resumes(home):
     assert "up to date" in output_of(reproduce(*request))
 
 
+def test_a_notebook_of_ones_own_runs_from_anywhere(tmp_path, home):
+    (folder := tmp_path / "my notebooks").mkdir()
+    (folder / "offset.txt").write_text("1000")
+    text = (ROOT / "notebooks" / "03_svm_digits.ipynb").read_text().replace("folds = 3", "folds = 3\\nweight = 1")
+    edit = "return weight * float(open('offset.txt').read()) + scoring.cross"
+    (folder / "mine.ipynb").write_text(text.replace("return scoring.cross", edit))
+    changes = "--set", "weight=2", "--set", "gpyopt_defaults=false", "--set", 'optimizers=["random"]'
+    output_of(reproduce("--notebook", folder / "mine.ipynb", *changes))
+    trials = pd.read_csv(home / "reports" / "tiny-changed" / "mine" / "trials.csv")
+    assert len(trials) == 15 and trials["value"].between(2000, 2100).all()
+    assert "mine.html" in (home / "reports" / "tiny-changed" / "index.html").read_text()
+
+
+def test_only_the_unchanged_paper_profile_is_recorded(tmp_path, capsys):
+    copy = shutil.copy(ROOT / "notebooks" / "profiles" / "paper.yml", tmp_path / "mine.yml")
+    notebook = shutil.copy(ROOT / "notebooks" / "03_svm_digits.ipynb", tmp_path)
+    for arguments in [["--profile", str(copy), "--notebook", "03"], ["--notebook", notebook]]:
+        assert main(["records", *arguments]) == 1 and "Only the unchanged" in capsys.readouterr().err
+
+
 def test_a_failed_notebook_gives_its_cause(tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
     path = tmp_path / "notebooks" / "03_svm_digits.ipynb"
-    path.write_text(path.read_text().replace("from hpolab.experiments.settings import", "from nowhere import"))
+    path.write_text(path.read_text().replace("from hpolab.lab.notebook import", "from nowhere import"))
     monkeypatch.setattr("hpolab.paths.notebooks", lambda: path.parent)
     assert main(["reproduce", "--profile", TINY, "--notebook", "03"]) == 1
     assert "No module named 'nowhere'" in capsys.readouterr().err
@@ -84,7 +105,7 @@ def test_a_bad_request_stops_at_once(arguments, named, capsys, home):
 
 def test_a_misspelt_parameter_in_a_cell_is_named():
     with pytest.raises(ValueError, match="Unknown parameter 'bugdet'"):
-        NOTEBOOKS["03_svm_digits"].from_notebook({"In": ["# Parameters\nbugdet = 3"], "bugdet": 3, "profile": "quick"})
+        SvmSettings.from_notebook({"In": ["# Parameters\nbugdet = 3"], "bugdet": 3, "profile": "quick"})
 
 
 def test_notebooks_are_committed_without_outputs():

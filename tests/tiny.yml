@@ -19,4 +19,4 @@ notebooks:
   06_phm_record:
     parameters: {budget: 2, n_initial: 2, training_share: 0.2, folds: 2, refit_days: 30}
   07_your_data:
-    parameters: {budget: 2, n_initial: 2}
+    parameters: {budget: 2}

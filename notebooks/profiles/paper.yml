@@ -57,4 +57,3 @@ notebooks:
     cpu_minutes: 1
     parameters:
       budget: 60
-      n_initial: 6

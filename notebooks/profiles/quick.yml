@@ -4,13 +4,14 @@ notebooks:
   01_phm_random_forest:
     cpu_minutes: 2.3
     parameters:
-      budget: 24
-      n_initial: 4
+      budget: 200
+      n_initial: 10
       repeats: 1
-      training_share: 0.1
+      training_share: 1.0
       seeds: 3
-      smac_facade: hyperparameter
+      smac_facade: algorithm-configuration
       from_landscape: true
+    on_stand_in: {budget: 24, n_initial: 4, training_share: 0.1, smac_facade: hyperparameter}
   02_phm_mlp:
     cpu_minutes: 4
     parameters:
@@ -65,4 +66,3 @@ notebooks:
     cpu_minutes: 0.7
     parameters:
       budget: 24
-      n_initial: 6

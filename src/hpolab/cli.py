@@ -42,41 +42,23 @@ def parser() -> argparse.ArgumentParser:
     commands = top.add_subparsers(dest="command", required=True)
     for name, mode, profile, summary in [
         ("reproduce", "train", "quick", "run the notebooks, and render their reports"),
+        ("records", "record", "paper", "train what the records lack, and pack it into data/records"),
         ("reports", "read", "paper", "redraw the reports from stored trials, without raw data"),
         ("audit", "audit", "paper", "train the winners and a sample of stored trials again, and compare"),
     ]:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=_reproduce, mode=mode)
         command.add_argument("--profile", default=profile, help=f"quick, paper, or a YAML file (default: {profile})")
-        command.add_argument(
-            "--notebook",
-            dest="notebooks",
-            action="append",
-            default=[],
-            metavar="NAME",
-            help="only this notebook, by name or number",
-        )
+        add = command.add_argument
+        add("--notebook", dest="notebooks", action="append", default=[], metavar="NAME", help="a name, number or path")
         if mode != "read":
             _add_places(command)
         if mode == "train":
-            command.add_argument(
-                "--set",
-                dest="changes",
-                type=_change,
-                action="append",
-                default=[],
-                metavar="NAME=VALUE",
-                help="change a parameter; the value is JSON or text",
-            )
-            command.add_argument(
-                "--fresh", action="store_true", help="ignore all stored trials, and compute everything anew"
-            )
+            changes = "change a parameter; the value is JSON or text"
+            add("--set", dest="changes", type=_change, action="append", default=[], metavar="NAME=VALUE", help=changes)
+            add("--fresh", action="store_true", help="ignore all stored trials, and compute everything anew")
         if mode == "audit":
-            command.add_argument(
-                "--adopt",
-                action="store_true",
-                help="if all match, file the records under the code as it is now",
-            )
+            add("--adopt", action="store_true", help="if all match, file the records under the code as it is now")
     summary = "score every forest of Cheung et al.'s space"
     command = commands.add_parser("landscape", help=summary, description=summary)
     command.set_defaults(run=_landscape)
@@ -97,8 +79,9 @@ def _reproduce(**arguments: Any) -> None:
 def _landscape(out: Path | None, **places: Any) -> None:
     from hpolab.datasets.phm import open_phm
     from hpolab.experiments.landscape.build import build
+    from hpolab.experiments.landscape.table import FILE
 
-    build(out or paths.records() / paths.landscape().name, open_phm(), **places)
+    build(out or paths.home() / "data" / "records" / FILE, open_phm(), **places)
 
 
 def _lab() -> None:
@@ -111,8 +94,10 @@ def _lab() -> None:
     if not notebooks.exists():  # Installed from a wheel: the reader edits a copy.
         shutil.copytree(paths.notebooks(), notebooks)
     os.environ.update(HPOLAB_HOME=str(paths.home()), HPOLAB_DATA=str(paths.raw_data()), JUPYTER_PREFER_ENV_PATH="1")
-    as_root = ["--allow-root"] * (os.geteuid() == 0)
-    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *as_root, str(notebooks)])
+    as_root = ["--allow-root"] if os.geteuid() == 0 else []
+    # The root holds reports/ too, so that a notebook's links to its figures and tables open.
+    folders = [f"--ServerApp.root_dir={paths.home()}", f"--FileContentsManager.preferred_dir={notebooks}"]
+    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *as_root, *folders])
 
 
 def main(argv: Sequence[str] | None = None) -> int:

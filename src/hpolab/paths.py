@@ -32,13 +32,14 @@ def cache() -> Path:
     return home() / "data" / "cache"
 
 
-def records() -> Path:
-    return home() / "data" / "records"
-
-
-def landscape() -> Path:
-    """The table of all forests that comes with the project."""
-    return (_CHECKOUT / "data" / "records" if _IN_CHECKOUT else PACKAGE) / "forest_landscape.parquet"
+def records(name: str) -> Path:
+    """A notebook's records, or the table of all forests: those in :func:`home` if it has them, else the package's."""
+    found = home() / "data" / "records" / name
+    return (
+        found
+        if found.is_file() or any(found.rglob("*.xz"))
+        else (_CHECKOUT / "data" if _IN_CHECKOUT else PACKAGE) / "records" / name
+    )
 
 
 @contextmanager

@@ -1,10 +1,39 @@
 """The ablation path (Shan's "subtraction analysis"): from a default to the best, one change at a time."""
 
+import math
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from hpolab.optimizers.space import Config
+from hpolab.optimizers.space import Config, Dimension, Space
+
+
+class AblationPath(NamedTuple):
+    steps: pd.DataFrame
+    moved: Config
+    """Where the start lay outside the space, the values that took the place of its own."""
+
+
+def walk(
+    values: Callable[[list[Config]], list[float]], space: Space, start: Config, goal: Config, max_steps: int
+) -> AblationPath:
+    inside = {name: _nearest(space.by_name[name], start.get(name, value)) for name, value in goal.items()}
+    moved = {name: value for name, value in inside.items() if name in start and value != start[name]}
+    return AblationPath(ablation_path(values, inside, goal, max_steps), moved)
+
+
+def _nearest(dimension: Dimension, value: Any) -> Any:
+    if not dimension.choices:
+        return min(max(value, dimension.parameter.lower), dimension.parameter.upper)
+    if value in dimension.choices:
+        return value
+    numbers = [choice for choice in dimension.choices if isinstance(choice, int | float)]
+    if numbers and value is None:  # No limit is nearest to the highest one.
+        return max(numbers)
+    if numbers and isinstance(value, int | float):
+        return min(numbers, key=lambda number: math.fabs(number - value))
+    return dimension.choices[0]
 
 
 def ablation_path(
@@ -23,12 +52,14 @@ def ablation_path(
             break
         reached = dict(zip(changes, values([current | {name: goal[name]} for name in changes]), strict=True))
         name = min(changes, key=reached.__getitem__)
-        steps.append({"parameter": name, "from": _text(current[name]), "to": _text(goal[name]), "value": reached[name]})
+        steps.append(
+            {"parameter": name, "from": as_text(current[name]), "to": as_text(goal[name]), "value": reached[name]}
+        )
         current[name] = goal[name]
     path = pd.DataFrame(steps).rename_axis("step")
     gain = path["value"].iloc[0] - path["value"].iloc[-1]
     return path.assign(share=-path["value"].diff() / (gain or float("nan")))
 
 
-def _text(setting: object) -> str:
+def as_text(setting: object) -> str:
     return f"{setting:.4g}" if isinstance(setting, float) else str(setting)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-import optuna
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 from numpy.typing import NDArray
@@ -48,6 +47,8 @@ def forward_selection(trials: pd.DataFrame, space: ConfigurationSpace, seed: int
 
 def functional_anova(trials: pd.DataFrame, space: ConfigurationSpace, seed: int = 0) -> pd.DataFrame:
     """Optuna's fANOVA: each hyper-parameter's share of the variance that single hyper-parameters explain."""
+    with warnings.catch_warnings(action="ignore"):  # In a notebook, its import asks for widgets that we do not use.
+        import optuna
     checked = Space(space)
     vectors, values = _encode(trials, checked)
     kept = values.sample(min(len(values), MAX_ANOVA_TRIALS), random_state=seed).index
@@ -58,8 +59,10 @@ def functional_anova(trials: pd.DataFrame, space: ConfigurationSpace, seed: int 
         else:  # Half a step beyond each end, so that all levels of an ordinal weigh the same.
             ends = (-0.5, dimension.size - 0.5) if dimension.choices else (0.0, 1.0)
             distributions[dimension.name] = optuna.distributions.FloatDistribution(*ends)
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)  # It would announce the new study.
     study = optuna.create_study()
+    optuna.logging.set_verbosity(verbosity)
     for row, value in zip(vectors.loc[kept].to_dict("records"), values[kept], strict=True):
         params = {str(name): coordinate for name, coordinate in row.items()}
         study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, value=value))

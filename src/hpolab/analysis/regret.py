@@ -21,8 +21,8 @@ def with_regret(trials: pd.DataFrame, optimum: float) -> pd.DataFrame:
 def regret_at(trials: pd.DataFrame, clock: str, moments: ArrayLike) -> pd.DataFrame:
     """A row per search, and a column per moment of ``clock``. Before a search's first result, it is infinite."""
     rows = {
-        study: np.append(np.inf, own["regret"].fillna(np.inf))[np.searchsorted(own[clock], moments, side="right")]
-        for study, own in trials.groupby(STUDY, sort=False)
+        study: np.append(np.inf, part["regret"].fillna(np.inf))[np.searchsorted(part[clock], moments, side="right")]
+        for study, part in trials.groupby(STUDY, sort=False)
     }
     return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=STUDY), np.asarray(moments))
 
@@ -30,9 +30,9 @@ def regret_at(trials: pd.DataFrame, clock: str, moments: ArrayLike) -> pd.DataFr
 def curves(trials: pd.DataFrame, clock: str) -> dict[str, pd.DataFrame]:
     """Per optimizer: the median regret with its interval, until half of its searches have ended."""
     found = {}
-    for optimizer, own in trials.groupby(STUDY[0], sort=False):
-        end = own.groupby(STUDY[1])[clock].max().median()
-        moments = np.arange(1, end + 1) if clock == "evaluations" else np.geomspace(own[clock].min(), end, TIMES)
-        regrets = regret_at(own, clock, moments)
+    for optimizer, part in trials.groupby(STUDY[0], sort=False):
+        end = part.groupby(STUDY[1])[clock].max().median()
+        moments = np.arange(1, end + 1) if clock == "evaluations" else np.geomspace(part[clock].min(), end, TIMES)
+        regrets = regret_at(part, clock, moments)
         found[str(optimizer)] = pd.DataFrame([statistics.median(column) for column in regrets.T.to_numpy()], moments)
     return found

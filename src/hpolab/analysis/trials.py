@@ -38,7 +38,7 @@ def best_seed(trials: pd.DataFrame) -> int:
 
 def best_configs(trials: pd.DataFrame, names: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Each optimizer's best configuration, over all its searches."""
-    return {str(label): best_config(own, names) for label, own in trials.groupby("optimizer", sort=False)}
+    return {str(label): best_config(part, names) for label, part in trials.groupby("optimizer", sort=False)}
 
 
 def per_search(trials: pd.DataFrame) -> pd.DataFrame:

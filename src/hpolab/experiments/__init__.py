@@ -1,1 +1,1 @@
-"""Per experiment: its settings, its scoring, and what the paper reports and claims."""
+"""A folder per experiment, with its settings, scoring, claims and figures. Its notebook shows the rest."""

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hpolab.errors import SearchError
+from hpolab.lab.context import Context
+from hpolab.lab.store import Store
 from hpolab.study.outcome import Outcome
 from hpolab.study.trial import Trial
 
@@ -18,23 +19,22 @@ SAMPLE_SECONDS, SAMPLE_SIZE = 20.0, 10
 class Audit:
     """``tolerance`` is relative, and holds for a trial recorded on another kind of machine."""
 
-    def __init__(self, records: Path, tolerance: float, seed: int, adopt: bool) -> None:
-        self._records, self._tolerance, self._adopt = records, tolerance, adopt
-        self._rng = np.random.default_rng(seed)
+    def __init__(self, store: Store, tolerance: float, context: Context) -> None:
+        self._store, self._tolerance, self._adopt = store, tolerance, context.adopt
+        self._rng = np.random.default_rng(context.audit_seed)
         self._recorded_as: dict[str, str] = {}
         self._seconds_left: dict[str, float] = {}
 
     def recorded_as(self, stage: str, objective: str) -> str:
-        """The fingerprint that this objective's records have. It differs if the code has changed since."""
-        if objective not in self._recorded_as and not any(self._records.glob(f"*-{objective}")):
-            earlier = list(self._records.glob(f"{stage}-{'?' * len(objective)}"))
-            if len(earlier) == 1 and not self._adopt:
+        """The fingerprint that this objective's records have. It differs if the objective has changed since."""
+        earlier = self._store.fingerprints(stage)
+        if objective not in self._recorded_as and len(earlier) == 1 and not self._store.contents(objective):
+            if not self._adopt:
                 raise SearchError(
                     f"The objective of stage {stage!r} has changed since it was recorded. If it still computes "
                     "the same, `make audit ADOPT=1` checks that, and files the records under the new code."
                 )
-            if len(earlier) == 1:
-                self._recorded_as[objective] = earlier[0].name[-len(objective) :]
+            self._recorded_as[objective] = earlier.pop()
         return self._recorded_as.get(objective, objective)
 
     def choose(self, stage: str, winners: Sequence[Trial], trials: Sequence[Trial]) -> list[Trial]:
@@ -69,8 +69,7 @@ class Audit:
     def conclude(self) -> None:
         """Everything has matched, so records of changed code are that code's now."""
         for objective, earlier in self._recorded_as.items():
-            for folder in list(self._records.glob(f"*-{earlier}")):
-                folder.rename(folder.with_name(folder.name.replace(earlier, objective)))
+            self._store.refile(earlier, objective, records_too=True)
 
 
 def _size(score: float | list[float]) -> float:

@@ -7,32 +7,36 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from hpolab import paths
-from hpolab.lab.settings import Profile
+from hpolab.lab.profile import Profile
 
 VARIABLE = "HPOLAB_RUN"
-Mode = Literal["train", "read", "audit"]
+Mode = Literal["train", "record", "read", "audit"]
+"""``record`` trains as ``train`` does, and is the only mode that writes to the committed records."""
 
 
 class Context(BaseModel):
     output: Path
     """Gets a folder of figures and tables per notebook."""
     journals: Path
-    records: Path | None = None
-    """Journals that are read and never written."""
+    records: bool = False
+    """Whether the committed records are read."""
     mode: Mode = "train"
     scheduler: str | None = None
     workers: int | None = None
     progress: Path | None = None
-    """A folder for progress files. Without one, progress is shown in the notebook."""
+    """A folder for progress files. Without one, the notebook is open in front of a reader."""
     audit_seed: int = 0
     adopt: bool = False
+
+    @property
+    def trains(self) -> bool:
+        return self.mode in ("train", "record")
 
     @classmethod
     def current(cls, profile: Profile) -> Self:
         if given := os.environ.get(VARIABLE):
             return cls.model_validate_json(given)
+        home = paths.home()
         return cls(
-            output=paths.home() / "reports" / "interactive",
-            journals=paths.home() / "runs" / profile.name,
-            records=paths.records() if profile.records else None,
+            output=home / "reports" / "interactive", journals=home / "runs" / profile.name, records=profile.records
         )

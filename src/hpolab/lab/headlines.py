@@ -47,9 +47,9 @@ def tables(claims: Sequence[Row]) -> list[Table]:
     found = []
     for paper, columns in PAPERS.items():
         judged = {title: [c for c in claims if c["notebook"].startswith(number)] for number, title in columns.items()}
-        judged = {title: own for title, own in judged.items() if own}
+        judged = {title: rows for title, rows in judged.items() if rows}
         rows = {
-            headline: [_cell([c for c in own if re.fullmatch(ids, c["id"])]) for own in judged.values()]
+            headline: [_cell([c for c in column if re.fullmatch(ids, c["id"])]) for column in judged.values()]
             for headline, ids in CLAIMS[paper].items()
         }
         if judged:
@@ -62,7 +62,7 @@ def _cell(claims: Sequence[Row]) -> list[tuple[str, str]]:
     if given in ([verdicts.REPRODUCED], [verdicts.NOT_REPRODUCED]):
         return [(f"{float(claims[0]['ours']):.2f} (paper: {float(claims[0]['paper']):.2f})", given[0])]
     kinds = [verdict for verdict in verdicts.VERDICTS if verdict in given]
-    return [(f"{given.count(kind)} " * (len(kinds) > 1) + kind, kind) for kind in kinds]
+    return [(f"{given.count(kind)} {kind}" if len(kinds) > 1 else kind, kind) for kind in kinds]
 
 
 def markdown(claims: Sequence[Row]) -> str:

@@ -1,22 +1,28 @@
 """Run a notebook's searches and evaluations side by side, training only what is not stored."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
+from IPython.core.getipython import get_ipython
 
+from hpolab import paths
+from hpolab.analysis import ablation
+from hpolab.analysis.trials import best_config, best_seed
 from hpolab.datasets.dataset import Dataset
 from hpolab.errors import SearchError
 from hpolab.fingerprint import fingerprint
-from hpolab.lab import look_up
+from hpolab.lab import look_up, notebook_file
 from hpolab.lab.audit import Audit
 from hpolab.lab.context import Context
+from hpolab.lab.profile import Profile
 from hpolab.lab.progress import Progress, Status, Tally
-from hpolab.lab.settings import Profile, Settings
+from hpolab.lab.settings import Settings
 from hpolab.lab.store import Store
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
@@ -26,83 +32,106 @@ from hpolab.study.queues import FixedList, Plan, Search, TrialQueue
 from hpolab.study.trial import Job, Trial, table
 
 
+@dataclass
+class Stage:
+    """One call in a notebook. Its ``name`` is that of its progress line, and of the folder of its journals."""
+
+    name: str
+    objective: Objective
+    fingerprint: str
+    looked_up: bool
+    tally: Tally = field(default_factory=Tally)
+    was_trained: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> str:
+        return f"{self.name}-{self.fingerprint}"
+
+
 class Lab:
     """An objective here takes a configuration and a seed, and its trials are timed in CPU seconds.
 
-    ``stage`` names a call in the progress line, and the folder of its journals.
+    ``looked_up=True`` says that an objective reads a table, so that the seconds it reports are not spent.
     """
 
-    def __init__(self, settings: Settings, data: Dataset[Any], audit_tolerance: float = 0.01) -> None:
+    def __init__(self, settings: Settings, data: Dataset[Any]) -> None:
         self.settings, self.data = settings, data
         self.profile = Profile.load(settings.profile)
         self.context = context = Context.current(self.profile)
-        name = settings.notebook
-        self.tally = Tally()
-        self.looked_up = False
-        """Whether the latest searches read the landscape."""
-        self._store = Store(context.journals / name, context.records and context.records / name, data.digest)
-        self._progress = Progress(context.progress and context.progress / f"{name}.json")
-        self._audit = None
-        if context.mode == "audit":
-            self._audit = Audit(self._store.journals, audit_tolerance, context.audit_seed, context.adopt)
+        self.name = file.name if (file := notebook_file.running()) else settings.notebook or "notebook"
+        self.records = paths.records(settings.notebook or self.name)
+        self.stages: dict[str, Stage] = {}
+        self._store = Store(context.journals / self.name, self.records if context.records else None, data.digest)
+        self._progress = Progress(context.progress and context.progress / f"{self.name}.json")
+        self._audit = Audit(self._store, settings.audit_tolerance, context) if context.mode == "audit" else None
         self._workers = context.workers or default_workers()
         self._pool: Pool | None = None
-        self._trained: dict[str, dict[str, bool]] = {}
+
+    @property
+    def tally(self) -> Tally:
+        """A stage that has run twice counts once."""
+        return sum((stage.tally for stage in self.stages.values()), Tally())
+
+    @property
+    def looked_up(self) -> bool:
+        return any(stage.looked_up for stage in self.stages.values())
 
     def search(
-        self,
-        stage: str,
-        objective: Objective,
-        space: ConfigurationSpace,
-        plans: Sequence[Plan],
-        looked_up: bool = False,
+        self, name: str, objective: Objective, space: ConfigurationSpace, plans: Sequence[Plan], looked_up: bool = False
     ) -> pd.DataFrame:
-        """A row per trial of every search, with ``optimizer``, ``seed`` and ``trial`` columns.
-
-        ``looked_up`` says that the objective reads a table, so that the seconds it reports are not spent.
-        """
-        checked, identity, self.looked_up = Space(space), self._identify(stage, objective), looked_up
-        journal_of = partial(self._store.of_search, f"{stage}-{identity}", space=checked)
-        lacking = [min(plan.budget, checked.size) - len(journal_of(plan).contents().trials) for plan in plans]
-        unfinished = [plan for plan, count in zip(plans, lacking, strict=True) if count > 0]
-        self._require_stored(stage, not unfinished)
-        if looked_up:
-            look_up.complete(
-                objective, checked, unfinished, journal_of, self._workers, partial(self._show_searches, stage)
+        """A row per trial of every search, with ``optimizer``, ``seed`` and ``trial`` columns."""
+        checked = Space(space)
+        with self._stage(name, objective, looked_up) as stage, ExitStack() as stack:
+            journal_of = partial(
+                self._store.of_search, stage.folder, space=checked, time_limit=self.settings.time_limit
             )
-        with ExitStack() as stack:
-            studies = [stack.enter_context(closing(Search(plan, checked, journal_of(plan)))) for plan in plans]
+            lacking = [max(min(p.budget, checked.size) - len(journal_of(p).contents().trials), 0) for p in plans]
+            self._require_stored(stage, not any(lacking))
             if looked_up:
-                self._count_looked_up(stage, identity, studies, int(sum(max(count, 0) for count in lacking)))
-            else:
-                self._run(stage, objective, identity, studies)
-        winners = [study.best() for study in studies]
-        self._check(stage, objective, winners, [trial for study in studies for trial in study.ordered()], looked_up)
-        keys = [(plan.label or plan.optimizer, plan.seed) for plan in plans]
-        tables = [table(study.ordered()) for study in studies]
+                unfinished = [plan for plan, count in zip(plans, lacking, strict=True) if count]
+                look_up.complete(objective, checked, unfinished, journal_of, self._workers, partial(self._show, name))
+            searches = [stack.enter_context(closing(Search(plan, checked, journal_of(plan)))) for plan in plans]
+            self._run(stage, searches, newly_looked_up=int(sum(lacking)) if looked_up else 0)
+            winners = [search.best() for search in searches]
+            self._check(stage, winners, [trial for search in searches for trial in search.ordered()])
+        keys = [(plan.name, plan.seed) for plan in plans]
+        tables = [table(search.ordered()) for search in searches]
         return pd.concat(tables, keys=keys, names=["optimizer", "seed", "trial"]).reset_index()
 
     def evaluate(
-        self, stage: str, objective: Objective, configs: Mapping[str, Config], seeds: Iterable[int]
+        self, name: str, objective: Objective, configs: Mapping[str, Config], seeds: Iterable[int]
     ) -> pd.DataFrame:
         """A row per configuration and seed, with ``label`` and ``seed`` columns. None may fail."""
         pairs = [(label, seed) for seed in seeds for label in configs]
-        trials = self._evaluate(stage, objective, [(configs[label], seed) for label, seed in pairs])
+        with self._stage(name, objective) as stage:
+            trials = self._evaluate(stage, [(configs[label], seed) for label, seed in pairs])
         for (label, _), trial in zip(pairs, trials, strict=True):
             if trial.outcome.value is None:
                 raise SearchError(f"Training the configuration {label!r} failed: {trial.outcome.reason}")
         labels = pd.DataFrame(pairs, columns=["label", "seed"])
         return pd.concat([labels, table(trials).reset_index(drop=True)], axis=1)
 
-    def values(self, stage: str, objective: Objective, configs: Sequence[Config], seed: int = 0) -> list[float]:
-        """The value of each configuration, infinite for a failure."""
-        trials = self._evaluate(stage, objective, [(config, seed) for config in configs], keep_failures=True)
-        return [float("inf") if trial.outcome.value is None else trial.outcome.value for trial in trials]
+    def ablation(
+        self, search: str, space: ConfigurationSpace, trials: pd.DataFrame, start: Config, max_steps: int = 100
+    ) -> ablation.AblationPath:
+        """From the point of ``space`` nearest to ``start`` to the best of ``trials``, which stage ``search`` found."""
+        searched, seed = self.stages[search], best_seed(trials)
+        with self._stage("ablation", searched.objective, searched.looked_up) as stage:
+
+            def values(configs: list[Config]) -> list[float]:
+                if stage.looked_up:
+                    return [stage.objective(config, seed)["value"] for config in configs]
+                trials = self._evaluate(stage, [(config, seed) for config in configs], keep_failures=True)
+                return [float("inf") if trial.outcome.value is None else trial.outcome.value for trial in trials]
+
+            return ablation.walk(values, Space(space), start, best_config(trials, space), max_steps)
 
     def environments(self) -> list[dict[str, Any]]:
         """The machines that began this notebook's journals."""
-        found = [one for identity in self._trained for one in self._store.environments(identity)]
-        return list({repr(one): one for one in found}.values())
+        stored = [one for stage in self.stages.values() for one in self._store.contents(stage.fingerprint)]
+        return list(
+            {repr(one.header["environment"]): one.header["environment"] for one in stored if one.header}.values()
+        )
 
     def close(self) -> None:
         """Free the workers. They start again if there is more to train."""
@@ -114,100 +143,107 @@ class Lab:
         self.close()
         if self._audit:
             self._audit.conclude()
+        if self.context.mode == "record":
+            self._store.record()
 
-    def _identify(self, stage: str, objective: Objective) -> str:
-        identity = fingerprint([objective, self.data])
-        return self._audit.recorded_as(stage, identity) if self._audit else identity
+    @contextmanager
+    def _stage(self, name: str, objective: Objective, looked_up: bool = False) -> Iterator[Stage]:
+        if shell := get_ipython():
+            self.settings.require_current(shell.user_ns)
+        before = fingerprint([objective, self.data])
+        identity = self._audit.recorded_as(name, before) if self._audit else before
+        if self.context.trains and not looked_up:
+            self._store.upgrade(
+                name, identity, lambda job: self._open_pool().submit(objective, job.config, job.seed).result()
+            )
+        self.stages[name] = stage = Stage(name, objective, identity, looked_up)
+        self._progress.begin()
+        try:
+            yield stage
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            if stage.tally.trained and (after := fingerprint([objective, self.data])) != before:
+                self._store.refile(
+                    identity, after
+                )  # The trials wrote to a file that the objective names, such as a log.
+                stage.fingerprint = after
 
-    def _require_stored(self, stage: str, stored: bool) -> None:
-        if not stored and self.context.mode != "train":
+    def _require_stored(self, stage: Stage, stored: bool) -> None:
+        if not stored and not self.context.trains:
             raise SearchError(
-                f"The stored trials of stage {stage!r} are incomplete, or its objective has changed. "
+                f"The stored trials of stage {stage.name!r} are incomplete, or its objective has changed. "
                 f"`make reproduce PROFILE={self.profile.name}` trains what is missing."
             )
 
-    def _evaluate(
-        self,
-        stage: str,
-        objective: Objective,
-        pairs: Sequence[tuple[Config, int]],
-        keep_failures: bool = False,
-    ) -> list[Trial]:
-        identity = self._identify(stage, objective)
-        journal = self._store.of_list(f"{stage}-{identity}")
-        known = self._store.known(identity)
+    def _evaluate(self, stage: Stage, pairs: Sequence[tuple[Config, int]], keep_failures: bool = False) -> list[Trial]:
+        journal, known = self._store.of_list(stage.folder), self._store.known(stage.fingerprint)
         if keep_failures:
             known = {trial.job.key: trial.outcome for trial in journal.contents().trials} | known
         jobs = [Job(number, dict(config), seed) for number, (config, seed) in enumerate(pairs)]
         stored = {job.number: Trial(job, known[job.key]) for job in jobs if job.key in known}
         self._require_stored(stage, len(stored) == len(jobs))
         with closing(FixedList(jobs, stored, journal)) as queue:
-            self._run(stage, objective, identity, [queue])
-        self._check(stage, objective, [], queue.ordered())
+            self._run(stage, [queue])
+        self._check(stage, [], queue.ordered())
         return queue.ordered()
 
-    def _run(self, stage: str, objective: Objective, identity: str, queues: Sequence[TrialQueue]) -> None:
-        trained_here = self._trained.setdefault(identity, {})
+    def _run(self, stage: Stage, queues: Sequence[TrialQueue], newly_looked_up: int = 0) -> None:
+        earlier = list(self.stages.values())[: list(self.stages).index(stage.name)]
+        met = ChainMap(stage.was_trained, *(one.was_trained for one in earlier if one.fingerprint == stage.fingerprint))
 
         def count(trial: Trial, trained: bool) -> None:
-            is_new = trial.job.key not in trained_here
-            kind = "trained" if trained else "shared" if trained_here.get(trial.job.key) else "read"
-            seconds = trial.job.suggest_seconds + is_new * trial.outcome.train_seconds
-            self.tally += Tally(**{kind: 1}, cpu_seconds=seconds)
-            trained_here.setdefault(trial.job.key, trained)
+            was_trained = met.get(trial.job.key)
+            spent = trial.outcome.train_seconds if was_trained is None and not stage.looked_up else 0
+            kind = "trained" if trained else "shared" if was_trained else "read"
+            stage.tally += Tally(**{kind: 1}, cpu_seconds=trial.job.suggest_seconds + spent)
+            met[trial.job.key] = trained or bool(was_trained)
 
         def on_trial(trial: Trial, trained: bool) -> None:
             count(trial, trained)
-            self._show(stage, *queues)
+            self._show(stage.name, *queues)
 
-        for queue in queues:
-            for trial in queue.ordered():
-                count(trial, trained=False)
-        self._show(stage, *queues)
+        for trial in (trial for queue in queues for trial in queue.ordered()):
+            count(trial, trained=False)
+        stage.tally += Tally(read=-newly_looked_up, looked_up=newly_looked_up)
+        self._show(stage.name, *queues)
         if any(len(queue.trials) < queue.total for queue in queues):
-            self._train(objective, queues, self._store.known(identity), on_trial)
+            self._train(stage.objective, queues, self._store.known(stage.fingerprint), on_trial)
+        for queue in queues if self.context.mode == "record" else ():
+            assert queue.journal
+            self._store.note_use(queue.journal, queue.ordered())
 
-    def _show_searches(self, stage: str, searches: TrialQueue) -> None:
-        """Their time joins the tally when all have ended, but the estimate of what is left needs it now."""
-        self._show(stage, searches, spent=sum(search.outcome.train_seconds for search in searches.ordered()))
-
-    def _count_looked_up(self, stage: str, identity: str, queues: Sequence[TrialQueue], new: int) -> None:
-        self._trained.setdefault(identity, {})
-        seconds = [trial.job.suggest_seconds for queue in queues for trial in queue.ordered()]
-        self.tally += Tally(read=len(seconds) - new, looked_up=new, cpu_seconds=sum(seconds))
-        self._show(stage, *queues)
-
-    def _check(
-        self, stage: str, objective: Objective, winners: list[Trial], trials: list[Trial], looked_up: bool = False
-    ) -> None:
-        if not self._audit:
+    def _check(self, stage: Stage, winners: list[Trial], trials: list[Trial]) -> None:
+        if not (audit := self._audit):
             return
-        chosen = self._audit.choose(stage, winners, trials)
+        chosen = audit.choose(stage.name, winners, trials)
         queue = FixedList([replace(trial.job, number=number) for number, trial in enumerate(chosen)], {}, None)
 
         def on_trial(trial: Trial, trained: bool) -> None:
-            assert self._audit
-            self._audit.compare(stage, chosen[trial.job.number], trial.outcome)
-            self.tally += Tally(looked_up=trained) if looked_up else Tally(trained=trained)
-            self._show(f"audit of {stage}", queue)
+            audit.compare(stage.name, chosen[trial.job.number], trial.outcome)
+            stage.tally += Tally(looked_up=trained) if stage.looked_up else Tally(trained=trained)
+            self._show(f"audit of {stage.name}", queue)
 
-        self._show(f"audit of {stage}", queue)
-        self._train(objective, [queue], {}, on_trial)
+        self._train(stage.objective, [queue], {}, on_trial)
+
+    def _open_pool(self) -> Pool:
+        self._pool = self._pool or open_pool(self._workers, self.context.scheduler, self.settings.time_limit, True)
+        return self._pool
 
     def _train(
-        self, objective: Objective, queues: Sequence[TrialQueue], known: dict[str, Outcome], on_trial: Any
+        self,
+        objective: Objective,
+        queues: Sequence[TrialQueue],
+        known: dict[str, Outcome],
+        on_trial: Callable[[Trial, bool], None],
     ) -> None:
-        self._pool = self._pool or open_pool(self._workers, self.context.scheduler, self.settings.time_limit, True)
-        try:
-            # A new object each time: the pool must not hold on to code or values that a cell has since changed.
-            loop.run(lambda config, seed: objective(config, seed), queues, self._pool, known, on_trial)
-        except BaseException:
-            self.close()
-            raise
+        # A new object each time: the pool must not hold on to code or values that a cell has since changed.
+        loop.run(lambda config, seed: objective(config, seed), queues, self._open_pool(), known, on_trial)
 
-    def _show(self, stage: str, *queues: TrialQueue, spent: float = 0.0) -> None:
+    def _show(self, name: str, *queues: TrialQueue) -> None:
         done, total = sum(len(queue.trials) for queue in queues), sum(queue.total for queue in queues)
-        left = sum(queue.seconds_left() for queue in queues)
-        tally = self.tally + Tally(cpu_seconds=spent)
-        status = Status(stage=stage, done=done, total=total, stage_seconds_left=left, tally=tally)
-        self._progress.show(status, self._workers)
+        if self._progress.is_due(done >= total):
+            left = sum(queue.seconds_left() for queue in queues)
+            status = Status(stage=name, done=done, total=total, stage_seconds_left=left, tally=self.tally)
+            self._progress.show(status, self._workers)

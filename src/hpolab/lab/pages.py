@@ -9,9 +9,10 @@ from pydantic import BaseModel
 
 from hpolab import paths
 from hpolab.lab import headlines
-from hpolab.lab.progress import Tally, duration
-from hpolab.lab.settings import FULL_PROFILE
+from hpolab.lab.profile import FULL_PROFILE
+from hpolab.lab.progress import Tally
 from hpolab.reporting.html import page
+from hpolab.reporting.names import duration
 
 
 class Summary(BaseModel):
@@ -24,7 +25,7 @@ class Summary(BaseModel):
     findings: list[str]
     verdicts: str
     stand_in: str
-    cuts: list[str]
+    reductions: list[str]
     tally: Tally
     figure: str
 
@@ -68,10 +69,10 @@ def write_index(output: Path) -> list[Summary]:
     summaries = [
         Summary.model_validate_json(path.read_text())
         for path in sorted(output.glob("*/summary.json"))
-        if path.parent.with_suffix(".html").exists()
+        if (output / f"{path.parent.name}.html").exists()
     ]
     tables = [(output / summary.notebook / "claims.csv").read_text().splitlines(keepends=True) for summary in summaries]
-    lines = [line for place, own in enumerate(tables) for line in own[bool(place) :]]
+    lines = [line for place, table in enumerate(tables) for line in table[1 if place else 0 :]]
     (output / "claims.csv").write_text("".join(lines))
     total = sum((summary.tally for summary in summaries), Tally())
     claims = list(csv.DictReader(lines))

@@ -38,13 +38,9 @@ class Status(BaseModel):
     tally: Tally = Tally()
 
     def __str__(self) -> str:
-        return (
-            f"{self.stage} {self.done}/{self.total}"
-            if self.done < self.total
-            else "drawing"
-            if self.total
-            else self.stage
-        )
+        if self.done < self.total:
+            return f"{self.stage} {self.done}/{self.total}"
+        return "drawing" if self.total else self.stage
 
 
 class Progress:
@@ -53,10 +49,14 @@ class Progress:
         self._display: Any = None
         self._shown_at = 0.0
 
+    def begin(self) -> None:
+        """A stage gets a line of its own, in the cell that is running now."""
+        self._display, self._shown_at = None, 0.0
+
+    def is_due(self, finished: bool) -> bool:
+        return finished or time.monotonic() - self._shown_at >= 0.5
+
     def show(self, status: Status, cores: int) -> None:
-        finished = status.done >= status.total
-        if not finished and time.monotonic() - self._shown_at < 0.5:
-            return
         self._shown_at = time.monotonic()
         if self._file:
             with paths.replacing(self._file) as scratch:
@@ -65,11 +65,13 @@ class Progress:
         from IPython.display import DisplayHandle
 
         left = f"{status}, about {duration(status.stage_seconds_left / cores)} left"
-        text = {"text/plain": f"{status.stage}: done. So far, {status.tally.sentence()}" if finished else left}
+        text = {
+            "text/plain": f"{status.stage}: done. So far, {status.tally.sentence()}"
+            if status.done >= status.total
+            else left
+        }
         if self._display is None:
             self._display = DisplayHandle()
             self._display.display(text, raw=True)
         else:
             self._display.update(text, raw=True)
-        if finished:
-            self._display = None

@@ -2,22 +2,29 @@
 
 import base64
 import json
-from collections.abc import Callable, Iterable, Mapping
+import os
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
+from ConfigSpace import ConfigurationSpace
 from IPython.display import display
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from hpolab import paths
-from hpolab.analysis import verdicts
+from hpolab.analysis import importance, verdicts
+from hpolab.analysis.ablation import AblationPath, as_text
 from hpolab.analysis.verdicts import Claim
 from hpolab.errors import DataUnavailableError
 from hpolab.lab.lab import Lab
+from hpolab.lab.pages import Summary
 from hpolab.lab.settings import Settings
-from hpolab.reporting import html, model_figures
-from hpolab.reporting.html import Summary, render
-from hpolab.reporting.names import duration
+from hpolab.reporting import html, tables, trial_figures
+from hpolab.reporting.html import render
+from hpolab.reporting.names import duration, listing
 from hpolab.reporting.spreadsheets import as_csv
 from hpolab.reporting.style import as_png
 
@@ -30,8 +37,10 @@ class Report:
 
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
-        self.folder = lab.context.output / lab.settings.notebook
+        self.folder = lab.context.output / lab.name
         self.folder.mkdir(parents=True, exist_ok=True)
+        # A page lies beside the folder. JupyterLab follows a link from the notebook's own folder.
+        self._link = quote(lab.name if lab.context.progress else os.path.relpath(self.folder))
 
     @property
     def _settings(self) -> Settings:
@@ -39,7 +48,7 @@ class Report:
 
     @property
     def reduced(self) -> bool:
-        return bool(self._settings.cuts())
+        return bool(self._settings.reductions())
 
     def _mark(self, full_size: bool, of_trials: bool = True) -> str:
         marks = {
@@ -60,35 +69,39 @@ class Report:
             mark += "\nNot the paper's data: to get that, set HPOLAB_DATA or allow the download (docs/data.md)"
         figure.text(1, 0, mark, ha="right", va="top", size=8, color="#a04000")
         (self.folder / f"{file}.png").write_bytes(as_png(figure))
+        pyplot.close(figure)  # If it is pyplot's, the notebook would show it a second time.
 
     def _show_figure(self, file: str, caption: str) -> None:
         image = base64.b64encode((self.folder / f"{file}.png").read_bytes()).decode()
-        _show("figure", image=image, caption=caption, link=f"{self.folder.name}/{file}.png")
+        _show("figure", image=image, caption=caption, link=f"{self._link}/{file}.png")
 
     def _from_raw_data(self, file: str, make: Callable[[Any], object]) -> bool:
-        """Without raw data, the file that is published with the records is used. Says whether it was."""
+        """Without raw data, the copy that is kept with the records is used. Says whether it was."""
+        recorded = self._lab.records / file
         try:
             if self._lab.context.mode != "read":
                 make(self._lab.data.load())
+                if self._lab.context.mode == "record":
+                    with paths.replacing(recorded) as scratch:
+                        shutil.copyfile(self.folder / file, scratch)
                 return False
         except DataUnavailableError:
             if not self._lab.profile.records:
                 raise
-        published = paths.home() / "reports" / self._lab.profile.name / self.folder.name / file
-        if not published.exists():
-            raise DataUnavailableError(f"{file} needs the raw data, and there is no published copy at {published}.")
-        (self.folder / file).write_bytes(published.read_bytes())
+        if not recorded.exists():
+            raise DataUnavailableError(f"{file} needs the raw data, and there is no copy at {recorded}.")
+        shutil.copyfile(recorded, self.folder / file)
         return True
 
     def figure_of_data(self, file: str, draw: Callable[[Any], Figure], caption: str) -> None:
         reused = self._from_raw_data(f"{file}.png", lambda data: self._save(file, draw(data), self._mark(True, False)))
-        self._show_figure(file, caption + " This picture of raw data is reused as published." * reused)
+        self._show_figure(file, f"{caption} This picture is reused from the records." if reused else caption)
 
     def table_of_data(self, file: str, make: Callable[[Any], pd.DataFrame], title: str) -> None:
         """A table too long to show."""
         path = self.folder / f"{file}.csv"
         self._from_raw_data(path.name, lambda data: make(data).to_csv(path, index=False))
-        _show("file", title=title, link=f"{self.folder.name}/{path.name}")
+        _show("file", title=title, link=f"{self._link}/{path.name}")
 
     def facts_of_data(self, count: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
         path = self.folder / "data.json"
@@ -100,23 +113,45 @@ class Report:
     ) -> None:
         (self.folder / f"{file}.csv").write_text(as_csv(table.reset_index(names=table.index.name or "")), "utf-8")
         mark = self._mark(full_size) if results else ""
-        _show("table", table=html.table(table), caption=caption, mark=mark, link=f"{self.folder.name}/{file}.csv")
+        _show("table", table=html.table(table), caption=caption, mark=mark, link=f"{self._link}/{file}.csv")
+
+    def space(self, file: str, space: ConfigurationSpace, caption: str, order: Iterable[str] = ()) -> None:
+        self.table(file, tables.search_space(space, order), caption, results=False)
+
+    def progress(self, file: str, trials: pd.DataFrame, label: str, caption: str, human: float | None = None) -> None:
+        self.figure(file, trial_figures.best_so_far(trials, label, human), caption)
+
+    def every_trial(self, file: str, trials: pd.DataFrame, label: str, caption: str) -> None:
+        self.figure(file, trial_figures.every_trial(trials, label), caption)
+
+    def searches(self, trials: pd.DataFrame) -> None:
+        caption = "The searches. These are means over the repeats. A gap lies between a trial and the best so far."
+        self.table("searches", tables.searches(trials), f"{caption} Times are CPU seconds.")
 
     def trials(self, trials: pd.DataFrame) -> None:
-        """Keep the tidy table of all trials as ``trials.csv``."""
+        """Keep the tidy table of all trials as ``trials.csv``, and show its first and last rows."""
         mixed = {column: trials[column].map(str) for column in trials.columns[trials.dtypes == "object"]}
         trials.assign(**mixed).to_csv(self.folder / "trials.csv", index=False, float_format="%.10g")
+        shown = trials.to_html(index=False, max_rows=10, float_format="{:.4g}".format, na_rep="", border=0)
+        caption = f"The table of trials. It has {len(trials):,} rows, one for each trial of each search."
+        _show("table", table=shown, caption=caption, mark=self._mark(False), link=f"{self._link}/trials.csv")
 
-    def importance(self, forward: pd.DataFrame, anova: pd.DataFrame, path: pd.DataFrame, label: str) -> None:
+    def importance(self, trials: pd.DataFrame, space: ConfigurationSpace, walked: AblationPath, label: str) -> None:
+        forward, anova = importance.forward_selection(trials, space), importance.functional_anova(trials, space)
+        path, (first, last) = walked.steps, walked.steps["value"].iloc[[0, -1]]
         text = f"Forward selection picks {forward['parameter'][1]} first, and functional ANOVA gives "
         text += f"{anova['parameter'][0]} the largest share ({anova['share'][0]:.0%})."
-        if path["value"].iloc[-1] < path["value"].iloc[0]:
+        if walked.moved:
+            moved = listing([f"{name} = {as_text(value)}" for name, value in walked.moved.items()])
+            text += f" The path's usual start lies outside this space, so it starts at the nearest point, with {moved}."
+        if last < first:
             step = path.iloc[int(path["value"].diff().fillna(0).argmin())]
             text += f" On the ablation path, the change of {step['parameter']} gains most."
         else:
-            text += " The ablation path gains nothing: its start is as good as the best configuration found."
+            relation = "as good as" if last == first else "better than"
+            text += f" The ablation path gains nothing: its start is {relation} the best configuration found."
         self.say(text)
-        figure = model_figures.importance(forward, anova, path, label)
+        figure = trial_figures.importance(forward, anova, path, label)
         self.figure("importance", figure, "Importance of the hyper-parameters. Each panel is read from the top down.")
         forward.to_csv(self.folder / "forward_selection.csv", float_format="%.6g")
         anova.to_csv(self.folder / "functional_anova.csv", float_format="%.6g", index=False)
@@ -154,11 +189,18 @@ class Report:
             credit="" if lab.data.stand_in_notice else credit,
             environments=lab.environments(),
             cpu_time=duration(lab.tally.cpu_seconds),
-            folder=self.folder.name,
+            folder=self._link,
             looked_up=lab.looked_up,
         )
 
-    def conclude(self, title: str, paper: str, findings: list[str], claims: list[Claim], figure: str) -> None:
+    def conclude(
+        self,
+        title: str,
+        findings: list[str],
+        claims: Sequence[Claim] = (),
+        figure: str = "",
+        paper: str = "Beyond the papers",
+    ) -> None:
         """The finding, which the page shows first. ``figure`` is the one for the index."""
         lab, fields = self._lab, type(self._settings).model_fields
         lab.finish()
@@ -167,21 +209,21 @@ class Report:
         if lab.data.simulated:
             findings = [f"The data is {lab.data.name}.", *findings]
         summary = Summary(
-            notebook=self._settings.notebook,
+            notebook=self._lab.name,
             title=title,
             paper=paper,
             profile=lab.profile.name,
             findings=findings,
             verdicts=verdicts.summary(claim.verdict for claim in claims),
             stand_in=lab.data.stand_in_notice,
-            cuts=[
+            reductions=[
                 f"{fields[field].description}: {_plain(ours)}, not {_plain(full)}"
-                for field, (ours, full) in self._settings.cuts().items()
+                for field, (ours, full) in self._settings.reductions().items()
             ],
             tally=lab.tally,
             figure=figure,
         )
-        verdicts.table(self._settings.notebook, claims).to_csv(self.folder / "claims.csv", index=False)
+        verdicts.table(self._lab.name, claims).to_csv(self.folder / "claims.csv", index=False)
         (self.folder / "summary.json").write_text(summary.model_dump_json(indent=1) + "\n")
         _show("finding", summary=summary)
 

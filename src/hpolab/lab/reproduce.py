@@ -1,6 +1,5 @@
 """The main job: check the request, fetch the data, run the notebooks, and tell the verdicts."""
 
-import json
 import secrets
 import shutil
 from collections.abc import Sequence
@@ -12,12 +11,13 @@ from filelock import FileLock, Timeout
 
 from hpolab import paths
 from hpolab.errors import HpolabError, InputError, unknown
-from hpolab.experiments.settings import NOTEBOOKS
+from hpolab.lab import pages, runner
 from hpolab.lab.context import Context, Mode
-from hpolab.lab.progress import Tally, duration
-from hpolab.lab.settings import Profile
-from hpolab.reporting import html, runner
-from hpolab.study import journal
+from hpolab.lab.notebook_file import NotebookFile
+from hpolab.lab.profile import FULL_PROFILE, Profile
+from hpolab.lab.progress import Tally
+from hpolab.lab.store import Store
+from hpolab.reporting.names import duration
 from hpolab.study.pools import default_workers
 
 
@@ -36,118 +36,114 @@ class Request:
 def reproduce(request: Request) -> None:
     profile = Profile.load(request.profile)
     tasks = _tasks(request, profile)
-    context = _context(request, profile)
+    context = _context(request, profile, tasks)
     lock = paths.home() / "runs" / f"{profile.name}.lock"
     lock.parent.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(lock, blocking=False):
             reusable = request.mode == "train" and not request.fresh
             due = [task for task in tasks if not (reusable and task.is_up_to_date(context.output))]
-            if due and request.mode == "train":
+            if due and context.trains:
                 print(_estimate(due, context), flush=True)
             runner.run(due, context)
             if request.fresh:  # Kept until now, so that an interrupted run resumes.
                 finished = context.journals.with_name(f"{context.journals.name}-finished")
                 shutil.rmtree(finished, ignore_errors=True)
                 context.journals.rename(finished)
-            summaries = html.write_index(context.output)
+            summaries = pages.write_index(context.output)
     except Timeout:
         raise HpolabError(f"Another run of the {profile.name} profile is in progress.") from None
     _conclude(request, context, summaries, {task.notebook for task in tasks}, {task.notebook for task in due})
 
 
-def _select(wanted: Sequence[str], profile: Profile) -> list[str]:
-    """A notebook goes by its name, its file, or its number."""
+def _select(wanted: Sequence[str], profile: Profile) -> list[Path]:
+    """A notebook goes by its path; one that ships, also by its name or its number."""
+    shipped = {path.stem: path for path in sorted(paths.notebooks().glob("*.ipynb"))}
     for name in profile.notebooks:
-        if name not in NOTEBOOKS:
-            raise unknown("notebook", name, NOTEBOOKS)
-    known = {alias: name for name in profile.notebooks for alias in (name, name[:2], name[:2].lstrip("0"))}
-    for name in wanted:
-        if Path(name).stem not in known:
-            raise unknown("notebook", name, profile.notebooks)
-    return sorted({known[Path(name).stem] for name in wanted} or profile.notebooks)
+        if name not in shipped:
+            raise unknown("notebook", name, shipped)
+    known = {
+        alias: path for name, path in shipped.items() for alias in (name, path.name, name[:2], name[:2].lstrip("0"))
+    }
+    chosen: dict[str, Path] = {}
+    for name in wanted or (shipped if profile.is_shipped else profile.notebooks):
+        if (path := Path(name).expanduser()).is_file() and path.suffix == ".ipynb":
+            path = path.resolve()
+        elif not (path := known.get(name.removeprefix("notebooks/"))):  # type: ignore[assignment]
+            raise InputError(f"There is no file {name}.") if "/" in name else unknown("notebook", name, shipped)
+        if chosen.setdefault(path.stem, path) != path or path.stem == "index":
+            raise InputError(f"Rename {path}: another page is called {path.stem} too.")
+    return list(chosen.values())
 
 
 def _tasks(request: Request, profile: Profile) -> list[runner.Task]:
     """Every parameter of every notebook is checked before any data is read."""
-    names = _select(request.notebooks, profile)
-    accepted = {parameter for name in names for parameter in NOTEBOOKS[name].model_fields} - {"profile"}
+    files = [NotebookFile(path) for path in _select(request.notebooks, profile)]
+    accepted = {file: {*file.settings_class().model_fields, *file.defaults()} - {"profile"} for file in files}
     for parameter in request.changes:
-        if parameter not in accepted:
-            raise unknown("parameter", parameter, sorted(accepted))
-    given, settings = {}, {}
-    for name in names:
-        own = {key: value for key, value in request.changes.items() if key in NOTEBOOKS[name].model_fields}
-        given[name] = profile.parameters(name) | own | {"profile": request.profile}
-        settings[name] = NOTEBOOKS[name].resolve(_defaults(name) | given[name])
+        if parameter not in (names := set().union(*accepted.values())):
+            raise unknown("parameter", parameter, sorted(names))
+    checked = []
+    for file in files:
+        section = profile.section(file.settings_class().notebook)
+        given = {name: value for name, value in request.changes.items() if name in accepted[file]}
+        given["profile"] = profile.name if profile.is_shipped else str(Path(request.profile).resolve())
+        if not profile.is_shipped:
+            given = section.parameters | given
+        checked.append((file, given, section, file.settings_class().resolve(file.defaults() | given, file)))
     tasks, notices = [], []
-    for name in names:
-        data = settings[name].open_data()
+    for file, given, section, settings in checked:
+        data = settings.open_data()
         if request.mode != "read":
             data.load()
         notices.append(data.stand_in_notice)
-        tasks.append(runner.Task(name, given[name], data.digest, 60 * profile.notebooks[name].cpu_minutes))
+        tasks.append(runner.Task(file.path, given, data.digest, 60 * section.cpu_minutes))
     for notice in filter(None, dict.fromkeys(notices)):
         print(notice, flush=True)
     return tasks
 
 
-def _defaults(notebook: str) -> dict[str, Any]:
-    cells = json.loads((paths.notebooks() / f"{notebook}.ipynb").read_text())["cells"]
-    tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
-    if not tagged:
-        raise InputError(f"{notebook} has no cell tagged 'parameters'.")
-    values: dict[str, Any] = {}
-    try:
-        exec("".join(tagged[0]["source"]), {}, values)
-    except Exception as error:
-        raise InputError(f"The parameters cell of {notebook} fails: {type(error).__name__}: {error}") from None
-    return values
-
-
-def _context(request: Request, profile: Profile) -> Context:
-    """Only the unchanged protocol writes to the committed records and reports."""
-    reports, runs = paths.home() / "reports", paths.home() / "runs"
-    name = profile.name + "-changed" * bool(request.changes) + "-fresh" * (request.fresh and profile.records)
-    context = Context(output=reports / name, journals=runs / profile.name, mode=request.mode)
+def _context(request: Request, profile: Profile, tasks: list[runner.Task]) -> Context:
+    """Only the unchanged paper protocol writes to the committed records and reports."""
+    reports, runs, is_paper = paths.home() / "reports", paths.home() / "runs", profile.name == FULL_PROFILE
+    others = [task for task in tasks if not task.is_shipped]
+    displaces = any(is_paper or (paths.notebooks() / task.source.name).exists() for task in others)
+    name = f"{profile.name}-changed" if request.changes or displaces else profile.name
+    if request.mode == "record" and name != FULL_PROFILE:
+        raise InputError("Only the unchanged paper profile can be recorded.")
+    context = Context(output=reports / name, journals=runs / profile.name, mode=request.mode, adopt=request.adopt)
     context.scheduler, context.workers = request.scheduler, request.workers
+    context.records = profile.records and not request.fresh and (is_paper or not request.adopt)
     if request.fresh:
         context.journals = runs / f"{profile.name}-fresh"
-    elif profile.records and request.changes:
-        context.records = paths.records()
-    elif profile.records:
-        context.journals = paths.records()
+        context.output = reports / f"{name}-fresh" if profile.records else context.output
     if request.mode == "audit":
-        context.output, context.adopt, context.audit_seed = (
-            runs / "audit",
-            request.adopt,
-            secrets.randbits(32),
-        )
+        context.output, context.audit_seed = runs / "audit", secrets.randbits(32)
     return context
 
 
 def _estimate(tasks: list[runner.Task], context: Context) -> str:
-    left, stored = 0.0, 0
+    left, count = 0.0, 0
     for task in tasks:
-        files = [
-            file
-            for root in {context.journals, context.records}
-            if root
-            for file in (root / task.notebook).glob("*/*.jsonl")
-        ]
-        trials = [(file.parent, trial) for file in files for trial in journal.read(file).trials]
-        spent = sum({(folder, trial.job.key): trial.outcome.train_seconds for folder, trial in trials}.values())
-        spent += sum(trial.job.suggest_seconds for _, trial in trials)
-        left, stored = left + max(task.cpu_seconds - spent, 15), stored + len(trials)
+        recorded = paths.records(task.notebook) if context.records else None
+        stored = Store(context.journals / task.notebook, recorded, task.data_digest).contents("*")
+        trials = [trial for contents in stored for trial in contents.trials]
+        spent = sum(
+            {
+                (trial.outcome.value, trial.outcome.train_seconds): trial.outcome.train_seconds for trial in trials
+            }.values()
+        )
+        spent += sum(trial.job.suggest_seconds for trial in trials)
+        left, count = left + max(task.cpu_seconds - spent, 15), count + len(trials)
     cores = context.workers or default_workers()
     return (
         f"Running {', '.join(task.notebook for task in tasks)}.\nEstimate: about {duration(left / cores)} on {cores} "
-        f"cores, with {stored:,} trials stored. Stop at any time; the same command resumes."
+        f"cores, with {count:,} trials stored. Stop at any time; the same command resumes."
     )
 
 
 def _conclude(
-    request: Request, context: Context, summaries: list[html.Summary], asked: set[str], ran: set[str]
+    request: Request, context: Context, summaries: list[pages.Summary], asked: set[str], ran: set[str]
 ) -> None:
     tally = sum((summary.tally for summary in summaries if summary.notebook in ran), Tally())
     if request.mode == "audit":
@@ -156,10 +152,8 @@ def _conclude(
         return
     for summary in summaries:
         if summary.notebook in asked:
-            print(
-                f"\n{summary.notebook}: {summary.verdicts or 'no claims'}"
-                + " (page up to date)" * (summary.notebook not in ran)
-            )
+            skipped = "" if summary.notebook in ran else " (page up to date)"
+            print(f"\n{summary.notebook}: {summary.verdicts or 'no claims'}{skipped}")
             for line in filter(None, [summary.stand_in, *summary.findings]):
                 print(f"  {line}")
     print(f"\n{tally.sentence()}\nReport: {context.output / 'index.html'}")

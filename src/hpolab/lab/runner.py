@@ -13,10 +13,12 @@ from typing import Any
 import psutil
 
 from hpolab import paths
+from hpolab.errors import InputError
 from hpolab.lab import context as run_context
+from hpolab.lab import pages
 from hpolab.lab.context import Context
+from hpolab.lab.notebook_file import PATH_VARIABLE
 from hpolab.lab.terminal import ProgressLine
-from hpolab.reporting import html
 from hpolab.study.pools import default_workers
 
 SIDE_BY_SIDE = 2
@@ -25,39 +27,34 @@ SIDE_BY_SIDE = 2
 
 @dataclass(frozen=True)
 class Task:
-    notebook: str
+    source: Path
     parameters: dict[str, Any]
     data_digest: str
     cpu_seconds: float
 
     @property
-    def source(self) -> Path:
-        return paths.notebooks() / f"{self.notebook}.ipynb"
+    def notebook(self) -> str:
+        return self.source.stem
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.source.parent == paths.notebooks()
 
     def stamp(self, output: Path) -> str:
         """A digest of all that the page depends on, and of the page and its files."""
         installed = sorted(path.name for folder in sys.path for path in Path(folder).glob("*-info"))
         digest = hashlib.sha256(repr((self.parameters, self.data_digest, installed)).encode())
-        folders = [
-            paths.PACKAGE,
-            paths.notebooks() / "profiles",
-            paths.records() / self.notebook,
-            output / self.notebook,
-        ]
-        files = [
-            self.source,
-            paths.landscape(),
-            output / f"{self.notebook}.html",
-            *(file for folder in folders for file in sorted(folder.rglob("*"))),
-        ]
+        folders = [paths.PACKAGE, paths.notebooks() / "profiles", paths.records(""), output / self.notebook]
+        files = [self.source, output / f"{self.notebook}.html", *(f for one in folders for f in sorted(one.rglob("*")))]
         for file in files:
             if file.is_file() and file.suffix not in (".pyc", ".lock") and file.name != ".stamp":
                 digest.update(file.read_bytes())
         return digest.hexdigest()
 
     def is_up_to_date(self, output: Path) -> bool:
+        """Never so for a notebook from elsewhere, which may read any file."""
         file = output / self.notebook / ".stamp"
-        return file.exists() and file.read_text() == self.stamp(output)
+        return self.is_shipped and file.exists() and file.read_text() == self.stamp(output)
 
 
 def run(tasks: list[Task], context: Context) -> None:
@@ -65,7 +62,7 @@ def run(tasks: list[Task], context: Context) -> None:
     tasks = sorted(tasks, key=lambda task: -task.cpu_seconds)
     with TemporaryDirectory() as scratch, ThreadPoolExecutor(SIDE_BY_SIDE) as threads:
         staged = context.model_copy(update={"output": Path(scratch), "progress": Path(scratch)})
-        planned = {task.notebook: task.cpu_seconds * (context.mode == "train") for task in tasks}
+        planned = {task.notebook: task.cpu_seconds if context.trains else 0.0 for task in tasks}
         progress = ProgressLine(Path(scratch), planned, context.workers or default_workers())
         running = {threads.submit(_run_one, task, staged, context.output): task for task in tasks}
         try:
@@ -83,7 +80,7 @@ def run(tasks: list[Task], context: Context) -> None:
                         process.kill()
                 wait(running, 0.2)
             raise
-        print("\r\x1b[K" * sys.stdout.isatty(), end="")
+        progress.clear()
 
 
 def _run_one(task: Task, staged: Context, output: Path) -> None:
@@ -92,12 +89,21 @@ def _run_one(task: Task, staged: Context, output: Path) -> None:
 
     # The data was fetched before, if it could be: no notebook shall wait for the network again.
     environment = ENVIRONMENT | {run_context.VARIABLE: staged.model_dump_json(), "HPOLAB_OFFLINE": "1"}
+    environment |= {
+        PATH_VARIABLE: str(task.source),
+        "HPOLAB_HOME": str(paths.home()),
+        "HPOLAB_DATA": str(paths.raw_data()),
+    }
     kept = paths.home() / "runs" / "notebooks" / output.name / task.source.name
-    executed = execute(task.source, task.parameters, environment, kept)
+    executed = execute(
+        task.source, task.parameters, environment, kept, Path.cwd() if task.is_shipped else task.source.parent
+    )
     folder = staged.output / task.notebook
-    page = html.notebook_page(executed, html.Summary.model_validate_json((folder / "summary.json").read_text()))
+    if not (folder / "summary.json").exists():
+        raise InputError(f"{task.notebook} ran, but has no page: its last cell must call report.conclude.")
+    page = pages.notebook_page(executed, pages.Summary.model_validate_json((folder / "summary.json").read_text()))
     shutil.rmtree(output / task.notebook, ignore_errors=True)
     shutil.copytree(folder, output / task.notebook)
-    (output / f"{task.notebook}.html").write_text(page)
+    (output / f"{task.notebook}.html").write_text(page, "utf-8")
     if staged.mode == "train":
         (output / task.notebook / ".stamp").write_text(task.stamp(output))

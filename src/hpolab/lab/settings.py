@@ -1,60 +1,24 @@
 """A notebook's parameters: checked by name and type, and filled in from a profile."""
 
-import ast
-from abc import abstractmethod
+import copy
+import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-import yaml
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, PrivateAttr
 
-from hpolab import paths
 from hpolab.datasets.dataset import Dataset
 from hpolab.errors import InputError, unknown
+from hpolab.lab import notebook_file
+from hpolab.lab.profile import FULL_PROFILE, Profile
+from hpolab.optimizers import BACKENDS
+from hpolab.study.queues import Plan
 from hpolab.validation import Strict
 
-FULL_PROFILE = "paper"
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
-class Section(Strict):
-    cpu_minutes: PositiveFloat = 1.0
-    """A planning figure, for the estimate of the time left."""
-    parameters: dict[str, Any]
-
-
-class Profile(Strict):
-    name: str
-    records: bool = False
-    """Whether the committed records are read."""
-    stand_in: bool = False
-    """Whether stand-in data may replace data that is absent."""
-    notebooks: dict[str, Section]
-
-    @classmethod
-    def load(cls, name: str) -> Self:
-        """``name`` is a profile that ships, or the path of a YAML file."""
-        shipped = {path.stem: path for path in sorted((paths.notebooks() / "profiles").glob("*.yml"))}
-        path = shipped.get(name, Path(name))
-        if not path.is_file():
-            raise unknown("profile", name, shipped)
-        if name not in shipped and path.stem in shipped and not path.samefile(shipped[path.stem]):
-            raise InputError(f"Give {path} another name: its reports would overwrite the {path.stem} profile's.")
-        try:
-            return cls.check({**yaml.safe_load(path.read_text()), "name": path.stem}, "profile entry")
-        except (yaml.YAMLError, TypeError) as error:
-            raise InputError(f"The profile {path} is not a YAML mapping: {error}") from None
-
-    def parameters(self, notebook: str) -> dict[str, Any]:
-        if notebook not in self.notebooks:
-            raise InputError(f"The profile {self.name!r} has no section for {notebook}.")
-        return self.notebooks[notebook].parameters
-
-
 def _known_optimizers(names: list[str]) -> list[str]:
-    from hpolab.optimizers import BACKENDS
-
     for name in names:
         if name not in BACKENDS:
             raise unknown("optimizer", name, BACKENDS)
@@ -65,40 +29,58 @@ Optimizers = Annotated[list[str], Field(min_length=1), AfterValidator(_known_opt
 
 
 class Settings(Strict):
-    """The parameters of every notebook. Each notebook has a subclass."""
+    """The parameters of every notebook. An experiment with parameters or data of its own has a subclass."""
 
-    notebook: ClassVar[str]
+    notebook: ClassVar[str] = ""
+    """The name of the experiment's section in the profiles, and of its records."""
+    audit_tolerance: ClassVar[float] = 0.03
+    """By how much of itself a score may differ from its record, on another kind of machine."""
 
     profile: str = Field(description="Profile")
-    time_limit: PositiveFloat = Field(description="Seconds after which a trial is stopped")
+    time_limit: PositiveFloat = Field(3600.0, description="Seconds after which a trial is stopped")
+    _as_typed: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @classmethod
-    def resolve(cls, given: Mapping[str, Any]) -> Self:
-        """The profile supplies each parameter that is ``None``."""
+    def resolve(cls, given: Mapping[str, Any], notebook: notebook_file.NotebookFile | None = None) -> Self:
+        """The profile supplies each parameter that is ``None``. One that only ``notebook`` uses is left to it."""
         if not isinstance(profile := given.get("profile"), str):
             raise InputError(f"Bad parameter 'profile' = {profile!r}: it must be a name, such as 'quick'.")
-        sizes = Profile.load(profile).parameters(cls.notebook)
-        chosen = {name: value for name, value in given.items() if value is not None or name not in sizes}
-        return cls.check({**sizes, **chosen}, "parameter")
+        section = Profile.load(profile).section(cls.notebook)
+        chosen = {
+            name: value
+            for name, value in given.items()
+            if (value is not None or name not in section.parameters)
+            and (name in cls.model_fields or not (notebook and notebook.uses(name)))
+        }
+        settings = cls.check(section.parameters | chosen, "parameter")
+        if section.on_stand_in and settings.open_data().stand_in_notice:
+            return cls.check(section.parameters | section.on_stand_in | chosen, "parameter")
+        return settings
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> Self:
         """Read the cell headed ``# Parameters``, or the one that papermill put after it, from ``globals()``."""
-        cells = [cell for cell in namespace.get("In", []) if cell.startswith("# Parameters")]
-        assigned = [
-            node.id
-            for node in ast.walk(ast.parse(cells[-1] if cells else ""))
-            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-        ]
-        return cls.resolve({name: namespace[name] for name in [*cls.model_fields, *assigned] if name in namespace})
+        cells = ["", *(cell for cell in namespace.get("In", []) if cell.startswith("# Parameters"))]
+        names = [*cls.model_fields, *re.findall(r"(?m)^(\w+) *=", cells[-1])]
+        settings = cls.resolve({name: namespace[name] for name in names if name in namespace}, notebook_file.running())
+        settings._as_typed = copy.deepcopy({name: namespace[name] for name in cls.model_fields if name in namespace})
+        return settings
 
-    @abstractmethod
+    def require_current(self, namespace: Mapping[str, Any]) -> None:
+        for name, typed in self._as_typed.items():
+            if namespace.get(name, typed) != typed:
+                raise InputError(
+                    f"The parameter {name!r} is now {namespace[name]!r}, but the settings were made when it was "
+                    f"{typed!r}. Select the cell headed '# Set-up', and choose Run Selected Cell and All Below."
+                )
+
     def open_data(self) -> Dataset[Any]:
         """The notebook's data set, or its stand-in where the profile allows one."""
+        return Dataset("what the notebook itself loads", "", lambda: None)
 
-    def cuts(self) -> dict[str, tuple[Any, Any]]:
+    def reductions(self) -> dict[str, tuple[Any, Any]]:
         """Each size that is below the full protocol's, with both values."""
-        full = Profile.load(FULL_PROFILE).parameters(self.notebook)
+        full = Profile.load(FULL_PROFILE).section(self.notebook).parameters
         sizes = {name: size for name, size in full.items() if isinstance(size, int | float) and name != "n_initial"}
         return {name: (getattr(self, name), size) for name, size in sizes.items() if getattr(self, name) < size}
 
@@ -108,4 +90,16 @@ class SearchSettings(Settings):
     budget: PositiveInt = Field(description="Trials per search")
     n_initial: PositiveInt = Field(description="Trials in the initial design")
     repeats: PositiveInt = Field(description="Searches per optimizer")
-    parallel_trials: PositiveInt = Field(description="Trials of one search in training at a time")
+    parallel_trials: PositiveInt = Field(1, description="Trials of one search in training at a time")
+
+    def repeated(self, optimizer: str, label: str = "", **options: Any) -> list[Plan]:
+        """A search per repeat. The seed is the repeat's number, so optimizers share each initial design."""
+        options = {"n_initial": self.n_initial, **options}
+        return [
+            Plan(optimizer, self.budget, seed, options=options, workers=self.parallel_trials, label=label)
+            for seed in range(self.repeats)
+        ]
+
+    def plans(self, **options: Mapping[str, Any]) -> list[Plan]:
+        """The repeated searches of all ``optimizers``. Each keyword gives the options of the one that it names."""
+        return [plan for name in self.optimizers for plan in self.repeated(name, **options.get(name, {}))]

@@ -4,7 +4,8 @@ import sys
 import time
 from pathlib import Path
 
-from hpolab.lab.progress import Status, duration
+from hpolab.lab.progress import Status
+from hpolab.reporting.names import duration
 
 SECONDS_BETWEEN_LOG_LINES = 20
 
@@ -24,7 +25,12 @@ class ProgressLine:
         self.say(f"{notebook} is done, after {duration(time.monotonic() - self._start)}.")
 
     def say(self, text: str) -> None:
-        print("\r\x1b[K" * sys.stdout.isatty() + text, flush=True)
+        self.clear()
+        print(text, flush=True)
+
+    def clear(self) -> None:
+        if sys.stdout.isatty():
+            print("\r\x1b[K", end="")
 
     def update(self) -> None:
         files = {name: self._folder / f"{name}.json" for name in self._planned}
@@ -34,7 +40,8 @@ class ProgressLine:
             status = running.get(name, Status())
             left += max(planned - status.tally.cpu_seconds, status.stage_seconds_left, 10)
         line = f"{duration(time.monotonic() - self._start)} gone"
-        line += f", about {duration(left / self._cores)} left" * any(self._planned.values())
+        if any(self._planned.values()):
+            line += f", about {duration(left / self._cores)} left"
         line += "".join(f" | {name[:2]}: {status}" for name, status in running.items())
         if sys.stdout.isatty():
             print(f"\r\x1b[K\x1b[?7l{line}\x1b[?7h", end="", flush=True)  # Without wrapping, so that it stays one line.

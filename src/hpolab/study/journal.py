@@ -72,7 +72,7 @@ class Journal:
         contents = read(self.path)
         if contents.header.get("version") == 1:
             contents = self._with_new_digests(contents)
-        if self._record and len(self._record.trials) > len(contents.trials):
+        if self._record and len(self._record.trials) >= len(contents.trials):
             contents = self._record
         for part, ours in self._identity.items() if contents.header else ():
             if key(theirs := contents.header["study"].get(part)) != key(ours):

@@ -77,6 +77,10 @@ class Plan:
         if not all(isinstance(config, Mapping) for config in self.initial):
             raise InputError("initial must be a list of configurations, each a dict.")
 
+    @property
+    def name(self) -> str:
+        return self.label or str(getattr(self.optimizer, "__name__", self.optimizer))
+
     def identity(self, space: Space) -> dict[str, Any]:
         """What a journal must agree in. A study may go on with another budget or number of workers."""
         return {

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +93,7 @@ class Watch:
         if not states:  # Format version 1 has a digest that cannot be compared.
             return disagreement(trials, train)
         changed, undecided = [], []
-        for place in {place: None for state in [self._inputs, *states] for place in state}:
+        for place in dict.fromkeys(chain(self._inputs, *states)):
             now = self._inputs.get(place, Input(f"the {place}", ""))
             is_file = place.startswith("file ")  # Other inputs come and go only as what holds them changes.
             seen = {state.get(place, "") for state in states if is_file or place in state}

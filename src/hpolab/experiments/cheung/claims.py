@@ -14,11 +14,14 @@ from hpolab.analysis.statistics import Estimate
 from hpolab.analysis.trials import per_search, with_best_so_far
 from hpolab.analysis.verdicts import Claim
 from hpolab.datasets.phm import Phm
-from hpolab.experiments import cheung
-from hpolab.experiments.cheung.paper import Published
+from hpolab.experiments.cheung.paper import COLUMNS, FOREST_SPACE_SIZE, METRICS, RUNS, SENSORS, Published
 from hpolab.reporting.names import listing, name
 
-TUNED = cheung.COLUMNS[:3]
+CITATION = (
+    "Cheung, Zhang, Liu, Yang and Goh, “Automated Hyper-parameter Tuning for Machine Learning Models in "
+    "Machine Health Prognostics”"
+)
+TUNED = COLUMNS[:3]
 
 
 def mse_difference(scores: pd.DataFrame, first: str, second: str, split: str, power: int = 2) -> Estimate:
@@ -31,7 +34,7 @@ def mse_difference(scores: pd.DataFrame, first: str, second: str, split: str, po
 
 
 def data_facts(phm: Phm, wild_label: float) -> dict[str, Any]:
-    splits = {split: phm.split(split, wild_label) for split in cheung.RUNS}
+    splits = {split: phm.split(split, wild_label) for split in RUNS}
     labels = np.concatenate([part.labels for part in splits.values()])
     return {
         "runs": {split: len(part.runs) for split, part in splits.items()},
@@ -42,13 +45,11 @@ def data_facts(phm: Phm, wild_label: float) -> dict[str, Any]:
 
 
 def about_data(facts: Mapping[str, Any], space_size: float) -> Iterator[Claim]:
-    for split, count in cheung.RUNS.items():
+    for split, count in RUNS.items():
         yield verdicts.number(
             f"data.{split}_runs", f"Runs in the {split} set", count, Estimate(facts["runs"][split]), 0, ".0f"
         )
-    yield verdicts.number(
-        "data.sensors", "Readings per time step", cheung.SENSORS, Estimate(facts["columns"]), 0, ".0f"
-    )
+    yield verdicts.number("data.sensors", "Readings per time step", SENSORS, Estimate(facts["columns"]), 0, ".0f")
     length = facts["median_length"]
     yield Claim(
         "data.run_length",
@@ -71,12 +72,12 @@ def about_data(facts: Mapping[str, Any], space_size: float) -> Iterator[Claim]:
         basis,
     )
     size = Estimate(space_size)
-    yield verdicts.number("table1.size", "Configurations in the space", cheung.FOREST_SPACE_SIZE, size, 0.05, ".0f")
+    yield verdicts.number("table1.size", "Configurations in the space", FOREST_SPACE_SIZE, size, 0.05, ".0f")
 
 
 def published_numbers(paper: Published, scores: pd.DataFrame, cv: pd.DataFrame | None) -> Iterator[Claim]:
-    for metric, title in cheung.METRICS.items():
-        for label in cheung.COLUMNS:
+    for metric, title in METRICS.items():
+        for label in COLUMNS:
             id, claim = (
                 f"table{paper.table}.{label}.{metric}",
                 f"{title} of the paper's {name(label)} {paper.models}",
@@ -87,9 +88,9 @@ def published_numbers(paper: Published, scores: pd.DataFrame, cv: pd.DataFrame |
                     "Not computed in this profile."
                 )
             else:
-                own = source.loc[source["label"] == label, column]
-                judged = verdicts.number(id, claim, paper.score(label, metric), statistics.mean(own), paper.tolerance)
-                yield judged.unless(f"It takes {paper.least_seeds} seeds." * (len(own) < paper.least_seeds))
+                seeds = source.loc[source["label"] == label, column]
+                judged = verdicts.number(id, claim, paper.score(label, metric), statistics.mean(seeds), paper.tolerance)
+                yield judged.unless(f"It takes {paper.least_seeds} seeds." if len(seeds) < paper.least_seeds else "")
 
 
 def published_order(paper: Published, scores: pd.DataFrame, human: str) -> Iterator[Claim]:
@@ -123,7 +124,7 @@ def about_searches(paper: Published, trials: pd.DataFrame, scores: pd.DataFrame)
     for number, split, metric, power in [(1, "validation", "MSE", 2), (4, "test", "MSE", 2), (4, "test", "MAE", 1)]:
         for label in trials["optimizer"].unique():
             yield verdicts.comparison(
-                f"{figure[number]}.{label}_beats_human" + "_in_mae" * (metric == "MAE"),
+                f"{figure[number]}.{label}_beats_human" + ("_in_mae" if metric == "MAE" else ""),
                 f"Tuning by {name(label)} beats Human in {split} {metric}",
                 mse_difference(scores, label, "human", split, power),
                 "Our winner's less Human's, both with fresh seeds, by a paired bootstrap over the runs",
@@ -213,7 +214,7 @@ def findings(
         c
         for c in claims
         if c.id.startswith(f"table{paper.table}.")
-        and c.id.split(".")[-1] in cheung.METRICS
+        and c.id.split(".")[-1] in METRICS
         and c.verdict != verdicts.NOT_CHECKED
     ]
     close = sum(claim.verdict == verdicts.REPRODUCED for claim in numbers)

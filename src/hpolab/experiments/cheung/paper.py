@@ -5,10 +5,6 @@ from typing import Any
 
 from hpolab.optimizers.space import Config
 
-CITATION = (
-    "Cheung, Zhang, Liu, Yang and Goh, “Automated Hyper-parameter Tuning for Machine Learning Models in "
-    "Machine Health Prognostics”"
-)
 COLUMNS = ("gp", "smac", "random", "human")
 METRICS = {"cv_mse": "Train CV-MSE", "test_mse": "Test MSE", "test_mae": "Test MAE"}
 RUNS = {"training": 1977, "validation": 424, "test": 424}

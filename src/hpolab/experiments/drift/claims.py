@@ -10,13 +10,13 @@ from scipy import stats
 from hpolab.analysis import statistics, verdicts
 from hpolab.analysis.statistics import Estimate
 from hpolab.analysis.verdicts import Claim
-from hpolab.experiments import cheung
-from hpolab.experiments.drift.scoring import DELAYS, HELD_OUT
+from hpolab.experiments.cheung.paper import FORESTS
+from hpolab.experiments.drift.protocol import DELAYS, HELD_OUT
+from hpolab.reporting.tables import configurations
 
-HEADING = "Beyond the papers"
 REPOSITORY = "the repository qewr1234/PHM-2018"
 REFERENCES = {
-    "cheung": ("Cheung et al.'s best forest", cheung.FORESTS.score("gp", "test_mse"), None),
+    "cheung": ("Cheung et al.'s best forest", FORESTS.score("gp", "test_mse"), None),
     "di": ("Di, Jia and Lee 2017, the challenge's best", 7.07, None),
     "liu": ("Liu et al. 2022, a fusion network", 6.36, None),
     "repository": ("qewr1234/PHM-2018, the better of its two fold seeds", 6.196, 5.978),
@@ -40,7 +40,7 @@ def streamed_mse(scores: Scores, delay: str) -> Estimate:
 
 def comparison(final: Scores) -> pd.DataFrame:
     rows = {
-        f"{source} (reference{', second-hand' * (id != 'cheung')})": [f"{test:g}", f"{validation or ''}"]
+        f"{source} (reference{'' if id == 'cheung' else ', second-hand'})": [f"{test:g}", f"{validation or ''}"]
         for id, (source, test, validation) in REFERENCES.items()
     }
     rows["The drift model (ours)"] = [f"{mse(final[f'{split}_errors']):.2f}" for split in reversed(HELD_OUT)]
@@ -71,10 +71,14 @@ def reductions(design: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 def ablation(scores: pd.DataFrame) -> pd.DataFrame:
     squared = np.square(scores["errors"].tolist())
-    changes = ["", *(f"{statistics.difference(own, squared[0]):+.2f}" for own in squared[1:])]
+    changes = ["", *(f"{statistics.difference(errors, squared[0]):+.2f}" for errors in squared[1:])]
     return pd.DataFrame(
         {"CV-MSE": scores["value"].to_numpy(), "Change (95%)": changes}, scores["label"].rename("Model")
     )
+
+
+def designs(challenge: Scores, stream: Scores, order: list[str]) -> pd.DataFrame:
+    return configurations({"For the challenge": challenge, "For the stream": stream}, order)
 
 
 def streaming(scores: Scores) -> pd.DataFrame:
@@ -96,7 +100,9 @@ def claims(final: Scores, forest: pd.DataFrame, streamed: Scores) -> Iterator[Cl
         paper="",
     )
     for id, (source, test, _) in REFERENCES.items():
-        basis = "Their figure is second-hand. " * (id != "cheung") + "Our test MSE, by a bootstrap over the test runs"
+        basis = (
+            "" if id == "cheung" else "Their figure is second-hand. "
+        ) + "Our test MSE, by a bootstrap over the test runs"
         yield verdicts.comparison(
             f"record.beats_{id}", f"It beats {source}", mse(final["test_errors"]), basis, below=test, paper=f"{test:g}"
         )

@@ -1,4 +1,4 @@
-"""Predictions against measurements, the effect of wear, and a stream's errors."""
+"""The effect of wear, and a stream's errors."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,13 +8,20 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
+from hpolab.datasets.phm import Phm
+from hpolab.reporting.prediction_figures import predicted_against_measured
 from hpolab.reporting.style import SPARE_COLOURS, panels
+
+
+def predicted(phm: Phm, final: Mapping[str, Any]) -> Figure:
+    measured = phm.split("test").labels
+    return predicted_against_measured(final["test_predictions"], measured, final["test_half_widths"], "removal rate")
 
 
 def wear(effects: pd.DataFrame) -> Figure:
     figure, all_axes = panels(effects["counter"].nunique(), sharey=True)
-    for axes, (counter, own) in zip(all_axes, effects.groupby("counter", sort=False), strict=True):
-        for shade, (recipe, line) in zip(SPARE_COLOURS, own.groupby("recipe"), strict=False):
+    for axes, (counter, curves) in zip(all_axes, effects.groupby("counter", sort=False), strict=True):
+        for shade, (recipe, line) in zip(SPARE_COLOURS, curves.groupby("recipe"), strict=False):
             axes.plot(line["usage"], line["effect"], color=shade, label=recipe)
             band = line["effect"] - 1.96 * line["deviation"], line["effect"] + 1.96 * line["deviation"]
             axes.fill_between(line["usage"], *band, color=shade, alpha=0.12, linewidth=0)

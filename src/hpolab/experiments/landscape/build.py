@@ -8,10 +8,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from hpolab.datasets.dataset import Dataset
-from hpolab.datasets.landscape import Landscape
 from hpolab.datasets.phm import Phm
 from hpolab.errors import HpolabError, SearchError
 from hpolab.experiments.landscape.families import score_family
+from hpolab.experiments.landscape.table import Landscape
 from hpolab.reporting.names import duration
 from hpolab.study import loop
 from hpolab.study.pools import default_workers, open_pool

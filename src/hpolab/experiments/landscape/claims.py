@@ -10,10 +10,12 @@ from hpolab.analysis import importance, statistics
 from hpolab.analysis.regret import regret_at
 from hpolab.analysis.trials import STUDY, per_search, winners
 from hpolab.analysis.verdicts import NOT_CHECKED, Claim
-from hpolab.datasets.landscape import Landscape
-from hpolab.experiments import cheung
+from hpolab.experiments.cheung.claims import about_optimizers
+from hpolab.experiments.cheung.paper import FORESTS
+from hpolab.experiments.landscape.table import Landscape
 from hpolab.optimizers.space import Config
 from hpolab.reporting.names import listing, name
+from hpolab.reporting.tables import configurations
 
 
 def standings(landscape: Landscape, configs: Mapping[str, Config]) -> pd.DataFrame:
@@ -29,7 +31,8 @@ def standings(landscape: Landscape, configs: Mapping[str, Config]) -> pd.DataFra
             "Training (s), modelled": f"{found['train_seconds']:.3g}",
         }
 
-    return pd.DataFrame({name(label): column(config) for label, config in configs.items()})
+    scores = pd.DataFrame({name(label): column(config) for label, config in configs.items()})
+    return pd.concat([configurations(configs, FORESTS.parameters), scores])
 
 
 def saving(landscape: Landscape) -> str:
@@ -57,7 +60,7 @@ def beside_the_table(landscape: Landscape, scores: pd.DataFrame) -> pd.DataFrame
 
 
 def agreement(both: pd.DataFrame) -> list[str]:
-    """If cut forests are distributed as grown ones, the table differs from a seed as one seed does from another."""
+    """If pruned forests are distributed as grown ones, the table differs from a seed as one seed does from another."""
     grown = np.log(both.pivot(index="label", columns="seed", values="value").to_numpy())
     table = np.log(both.groupby("label")["value_table"].first().to_numpy())
     bias = statistics.mean(100 * (table - grown.mean(axis=1)))
@@ -95,12 +98,20 @@ def leaders(landscape: Landscape, counts: list[int]) -> pd.DataFrame:
     return pd.DataFrame(rows).T.rename_axis("Best forests")
 
 
+def exact_shares(landscape: Landscape) -> pd.DataFrame:
+    return importance.exact_anova(landscape.scores["validation_mse"], list(landscape.axes))
+
+
+def claims(trials: pd.DataFrame) -> list[Claim]:
+    return list(about_optimizers("ranking", "ranking", trials))
+
+
 def estimated_shares(exact: pd.DataFrame, trials: pd.DataFrame, space: ConfigurationSpace) -> pd.DataFrame:
     """The exact shares of the main effects, and those that functional ANOVA estimates from each single search."""
     main = exact[exact["order"] == 1].set_index("effect")["share"]
     estimates = {
-        study: importance.functional_anova(own, space).set_index("parameter")["share"]
-        for study, own in trials.groupby(STUDY, sort=False)
+        study: importance.functional_anova(search, space).set_index("parameter")["share"]
+        for study, search in trials.groupby(STUDY, sort=False)
     }
     by_search = 100 * pd.DataFrame(estimates).T[main.index]
     table = by_search.groupby(level=0, sort=False).mean().rename(index=name)
@@ -129,16 +140,16 @@ def ranking(trials: pd.DataFrame, seconds: float) -> pd.DataFrame:
 
 def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], seconds: float) -> list[str]:
     optimum = landscape.optimum()
-    ranks = [f"{landscape.rank(config):,} ({name(label)})" for label, config in cheung.FORESTS.configs.items()]
+    ranks = [f"{landscape.rank(config):,} ({name(label)})" for label, config in FORESTS.configs.items()]
     last = trials["evaluations"].max()
 
     def leader(clock: str, moment: float) -> str:
         regrets = regret_at(trials, clock, [moment])[moment].groupby(STUDY[0])
-        medians = {name(str(label)): statistics.median(own) for label, own in regrets}
+        medians = {name(str(label)): statistics.median(values) for label, values in regrets}
         least = min(medians.values())
         leaders = [label for label, median in medians.items() if median.value == least.value]
         behind = sum(median.low > least.high for median in medians.values())
-        clear = f", clear of the intervals of {behind} of the other {len(medians) - 1}" * bool(least.interval())
+        clear = f", clear of the intervals of {behind} of the other {len(medians) - 1}" if least.interval() else ""
         return f"the median regret is lowest for {listing(leaders)}: {least:.2f}{clear}."
 
     tested = winners(trials).groupby(STUDY[0])["test_mse"].median()

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
 from hpolab.analysis.regret import curves
-from hpolab.datasets.landscape import Landscape
+from hpolab.experiments.cheung.figures import MSE
+from hpolab.experiments.landscape.table import Landscape
 from hpolab.optimizers.space import Config
 from hpolab.reporting.names import name
-from hpolab.reporting.search_figures import MSE
 from hpolab.reporting.style import NEUTRAL, colour, panels, value_axis
 
 

@@ -1,6 +1,6 @@
-"""One full forest stands for all the smaller ones: its first trees, cut at a depth and at a size of node.
+"""One full forest stands for all the smaller ones: its first trees, pruned to a depth and to a size of node.
 
-A cut tree has the distribution of a tree grown with those limits. It is not that very tree, because
+A pruned tree has the distribution of a tree grown with those limits. It is not that very tree, because
 scikit-learn draws each node's features from one stream of random numbers, in the order of the nodes.
 """
 
@@ -32,7 +32,7 @@ class Pruning:
         return np.asarray(tree.tree_.value[nodes[roots + steps], 0, 0])
 
     def work(self, tree: Any) -> NDArray[np.float64]:
-        """In proportion to the time that it takes to grow each cut tree."""
+        """In proportion to the time that it takes to grow each pruned tree."""
         divides = tree.tree_.children_left >= 0
         rows, levels = tree.tree_.n_node_samples[divides], tree.tree_.compute_node_depths()[divides]
         cost = rows * (np.log2(rows) + SCAN_WEIGHT)

@@ -1,6 +1,7 @@
 """Shan's claims, judged by our results. The paper's text gives no numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -8,6 +9,7 @@ from hpolab.analysis import statistics, verdicts
 from hpolab.analysis.trials import STUDY, per_search
 from hpolab.analysis.verdicts import Claim
 from hpolab.reporting.names import DEFAULTS, listing, name
+from hpolab.reporting.tables import configurations
 
 CITATION = "Shan, “Theory and Practice of Super Parameter Optimization for Machine Learning Algorithm”"
 NO_WORSE = 0.2
@@ -72,6 +74,17 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
             for label in table.index
         ]
     return table.rename(index=name).rename_axis("Method")
+
+
+def tested_winners(
+    configs: Mapping[str, Mapping[str, Any]], trials: pd.DataFrame, tested: pd.DataFrame | None
+) -> pd.DataFrame:
+    """A row per method: its best configuration, with its error in the search and on the test images."""
+    table = configurations(configs).T.rename_axis(index="Method", columns=None)
+    table["Error in the search (%)"] = trials.groupby("optimizer")["value"].min().rename(name)
+    if tested is not None:
+        table["Test error (%)"] = tested.set_index("label")["value"].rename(name)
+    return table
 
 
 def findings(judged: list[Claim], trials: pd.DataFrame, tested: pd.DataFrame | None = None) -> list[str]:

@@ -1,0 +1,50 @@
+"""The parameters of notebooks 01 and 02. Their defaults stand in the notebook, and their sizes in the profiles."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from hpolab.datasets.dataset import Dataset
+from hpolab.datasets.phm import Phm, open_phm
+from hpolab.lab.profile import Profile
+from hpolab.lab.settings import SearchSettings, Share
+
+
+class PhmSettings(SearchSettings):
+    training_share: Share = Field(description="Share of the training runs in a search's trials")
+    folds: int = Field(ge=2, description="Folds of the CV-MSE")
+
+    def open_data(self) -> Dataset[Phm]:
+        return open_phm(allow_stand_in=Profile.load(self.profile).stand_in)
+
+
+class CheungSettings(PhmSettings):
+    seeds: PositiveInt = Field(description="Seeds per re-trained configuration")
+    smac_facade: Literal["hyperparameter", "algorithm-configuration"] = Field(description="SMAC's facade")
+    wild_label: PositiveFloat = Field(description="Training labels above this are left out")
+
+    @property
+    def fresh_seeds(self) -> range:
+        """Fixed in advance, and used by no search."""
+        return range(1001, 1001 + self.seeds)
+
+
+class ForestSettings(CheungSettings):
+    notebook = "01_phm_random_forest"
+
+    from_landscape: bool | None = Field(
+        description="Trials are looked up in the table of all forests, where it has them"
+    )
+
+
+class MlpSettings(CheungSettings):
+    notebook = "02_phm_mlp"
+    audit_tolerance = 0.35
+
+    epochs: PositiveInt = Field(description="Epochs of a published configuration")
+    search_epochs: PositiveInt = Field(description="Epochs in a search's trials")
+    ablation_steps: int = Field(ge=0, description="Most single steps of the ablation path")
+    cross_validate: bool = Field(description="The CV-MSE is computed")
+    target_scaling: Literal["standard", "unit"] = Field(description="Scaling of the target")
+    loss: Literal["mse", "mae", "huber"] = Field(description="Loss")
+    clip_norm: PositiveFloat | None = Field(description="Limit of the global gradient norm")

@@ -1,0 +1,20 @@
+"""The parameters of notebook 05. Their defaults stand in the notebook, and their sizes in the profiles."""
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from hpolab.datasets.dataset import Dataset
+from hpolab.experiments.landscape.table import Landscape, open_landscape
+from hpolab.lab.settings import SearchSettings
+
+
+class LandscapeSettings(SearchSettings):
+    notebook = "05_forest_landscape"
+
+    anova_repeats: PositiveInt = Field(description="Searches per optimizer from which importance is estimated")
+    retrain: bool = Field(description="The table is checked against forests that are trained anew")
+    checked_forests: int = Field(ge=3, description="Random configurations in that check")
+    seeds: PositiveInt = Field(description="Fresh seeds for the optimum and the paper's forests")
+    early_seconds: PositiveFloat = Field(description="Seconds at which the searches are also compared")
+
+    def open_data(self) -> Dataset[Landscape]:
+        return open_landscape()

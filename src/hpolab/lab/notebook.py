@@ -1,0 +1,7 @@
+"""What every notebook imports."""
+
+from hpolab.analysis.trials import best_config, best_configs
+from hpolab.lab.lab import Lab
+from hpolab.lab.report import Report
+
+__all__ = ["Lab", "Report", "best_config", "best_configs"]
