@@ -23,6 +23,15 @@ class Claim:
     interval: str = ""
     basis: str = ""
     """What ``ours`` measures and how it was judged, or why it was not."""
+    headline: str = ""
+    """The main claim that this one bears on, in the words of the index. A minor claim has none."""
+    evidence: str = ""
+    """The name of the figure or table that it rests on."""
+    condition: str = ""
+    """What the verdict turns on, such as "on validation". It goes wherever the verdict does."""
+
+    def under(self, headline: str, evidence: str, condition: str = "") -> "Claim":
+        return replace(self, headline=headline, evidence=evidence, condition=condition)
 
     def unless(self, obstacle: str) -> "Claim":
         """No verdict, if there is an obstacle to one."""
