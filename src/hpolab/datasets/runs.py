@@ -6,7 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from hpolab.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +28,14 @@ class Runs:
     """Those whose values are the numbers of words."""
 
     @classmethod
-    def from_table(cls, keys: pd.DataFrame, times: NDArray[np.float64], channels: pd.DataFrame) -> Self:
+    def from_table(cls, keys: pd.DataFrame, times: ArrayLike, channels: pd.DataFrame) -> Self:
         """Group readings in long form into runs, sorted by key. Rows of equal time keep their order."""
+        times = np.asarray(times)
+        if times.dtype.kind in "mM":
+            times = (times - np.zeros((), times.dtype)) / np.timedelta64(1, "s")
+        times = times.astype(float, copy=False)
+        if not len(keys) == len(times) == len(channels) or np.isnan(times).any() or keys.isna().any(axis=None):
+            raise InputError("Each row of the channels needs its keys and its time, and none of these may be missing.")
         run = keys.groupby(list(keys.columns), sort=True, observed=True).ngroup().to_numpy()
         order = np.lexsort((times, run))
         lengths = np.bincount(run)

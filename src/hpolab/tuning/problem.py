@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from hpolab.datasets.dataset import digest_of
 from hpolab.datasets.runs import Runs
-from hpolab.datasets.sensor_files import files, reader
+from hpolab.datasets.sensor_files import reader
+from hpolab.datasets.sensor_files.header import plain
 from hpolab.datasets.sensor_files.labels import examples
 from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.errors import InputError
@@ -39,7 +40,7 @@ class Problem:
 
     runs: Runs
     labels: NDArray[np.float64]
-    machines: NDArray[np.float64] | None
+    machines: NDArray[Any] | None
     target: str
     schema: reader.Schema
     notes: list[str]
@@ -58,6 +59,8 @@ def read(source: Source) -> Problem:
     runs, values, identifiers, schema, notes, faults = reader.read_training(
         source.readings, source.layout, source.labels, source.target, source.ignore, [*filter(None, [source.machine])]
     )
+    if values is None or values.dtype != float:
+        raise InputError(f"{source.target} holds no numbers.")
     if (wild := is_wild(values) & (not source.keep_wild)).any():
         fault = f"Runs with a wild label such as {values[wild][0]:g} (see --keep-wild)"
         faults.append(f"{fault}, left out: {wild.sum():,} ({examples(runs.keys[wild])}).")
@@ -101,7 +104,7 @@ def _giveaways(runs: Runs, values: NDArray[np.float64], target: str, keep: set[s
         with np.errstate(invalid="ignore", divide="ignore"):
             correlation = summaries.rank().corrwith(ranks).abs().max()
         steady = (summaries["min"] == summaries["max"]).mean() > 0.95
-        copies = correlation >= GIVEAWAY["steady" if steady else "moving"] or files.plain(name) == files.plain(target)
+        copies = correlation >= GIVEAWAY["steady" if steady else "moving"] or plain(name) == plain(target)
         if copies and name not in keep:
             found[name] = (
                 f"{name} gives {target} away (rank correlation {correlation:.4f}), and is left out. If it is truly "

@@ -1,163 +1,230 @@
-"""Find CSV, TSV and Parquet files, and read each into a table. A text file's cells stay text."""
+"""Find the files, and read each into a table of named columns, within limits of size."""
 
+import bz2
 import csv
-import io
-import itertools
+import gzip
+import lzma
+import os
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
-import clevercsv
+import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 import pyarrow.parquet
-from bs4 import UnicodeDammit
+from natsort import natsorted, ns
+from python_calamine import CalamineError
 
-from hpolab.errors import InputError, unknown
+from hpolab.datasets.sensor_files import delimited, header, units, workbooks
+from hpolab.datasets.sensor_files.header import Table, Wanted, plain
+from hpolab.errors import InputError
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".pq")
+Source = Path | str | pd.DataFrame
+SUFFIX = re.compile(r"(\.(csv|tsv|txt|dat|parquet|pq|xls[xmb]?|ods))(\.(gz|bz2|xz))?$|\.(gz|bz2|xz)$", re.IGNORECASE)
 MAX_FILES, MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 200_000, 2_500_000_000, 300_000_000, 500
-LINES_ABOVE_HEADER = 100
-ARCHIVES = (b"PK\3\4", b"\xd0\xcf\x11", b"\x1f\x8b")
-"""How workbooks and compressed files begin."""
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11")
+_DAMAGE = (pa.ArrowException, CalamineError, EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|avg|min(imum)?|max(imum)?|std|summe|end\b.*):?")
 
 
-def plain(name: str) -> str:
-    """Column names match whatever their case, spaces and underscores."""
-    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
-
-
-def find(paths: Iterable[Path], but: Path | None = None) -> list[Path]:
-    """Each file once. A folder gives its files at any depth, except hidden ones and ``but``."""
-    found: dict[Path, Path] = {}
-    for path in paths:
-        if not path.exists():
+def find(sources: Source | Sequence[Source], but: Source | None = None) -> tuple[list[Path | pd.DataFrame], list[str]]:
+    """Each file once, and a note on any that were passed over. ``but`` is left out, unless there is no other."""
+    found: dict[object, Path | pd.DataFrame] = {}
+    skipped: list[Path] = []
+    for source in [sources] if isinstance(sources, Source) else sources:
+        if isinstance(source, pd.DataFrame):
+            found[id(source)] = source
+            continue
+        if not (path := Path(source)).exists():
             raise InputError(f"{path} does not exist.")
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.suffix.lower() in SUFFIXES
-            and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-            and file.is_file()
-        ]
-        if path.is_dir() and not inside:
-            raise InputError(f"{path} holds no CSV, TSV or Parquet file.")
-        for file in inside or [path]:
+        inside = natsorted(_walk(path), alg=ns.PATH | ns.IGNORECASE) if path.is_dir() else []
+        readable = [file for file in inside if SUFFIX.search(file.name)]
+        skipped += [file for file in inside if not SUFFIX.search(file.name)]
+        if path.is_dir() and not readable:
+            raise InputError(f"{path} holds no CSV, TSV, Excel or Parquet file.")
+        for file in readable or [path]:
             found.setdefault(file.resolve(), file)
-    found.pop(but.resolve() if but else Path(), None)
+    if isinstance(but, Path | str) and len(found) > 1:
+        found.pop(Path(but).resolve(), None)
     if not found:
         raise InputError("No file of readings was given.")
-    if len(found) > MAX_FILES or sum(file.stat().st_size for file in found) > MAX_BYTES:
+    chosen = list(found.values())
+    paths = [source for source in chosen if isinstance(source, Path)]
+    if len(paths) > MAX_FILES or sum(path.stat().st_size for path in paths) > MAX_BYTES:
         raise InputError(f"The files are past the limit of {MAX_BYTES / 1e9:g} GB in {MAX_FILES:,} files.")
-    return list(found.values())
+    spelt = [re.sub(r"[\W_]", "", str(path)).lower() for path in paths]
+    if len(paths) == len(chosen) and (paths == sorted(paths) or spelt == sorted(spelt)):
+        chosen = list(natsorted(paths, alg=ns.PATH | ns.IGNORECASE))  # A shell expands * to log_10 before log_9.
+    return chosen, [f"Files of other kinds, not read: {len(skipped):,} (such as {file})." for file in skipped[:1]]
 
 
-def tables(files: Iterable[Path], required: Sequence[str]) -> Iterator[tuple[Path, Any]]:
-    """Each file's Arrow table, with the ``required`` columns under those very names."""
-    room = MAX_CELLS
-    for path in files:
+def _walk(folder: Path) -> Iterator[Path]:
+    """The files at any depth, except hidden ones. Links are followed, to each folder once."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    seen = {folder.resolve()}
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        fresh = {Path(parent, name).resolve(): name for name in folders if not name.startswith((".", "__MACOSX"))}
+        folders[:] = [name for real, name in fresh.items() if real not in seen]
+        seen.update(fresh)
+        yield from (Path(parent, name) for name in names if not name.startswith((".", "~$")))
+
+
+def run_names(sources: Sequence[Path | pd.DataFrame]) -> list[str]:
+    """Each file's name without its suffix. Files of one name are told apart by their folders."""
+    paths = [source.absolute() if isinstance(source, Path) else Path(f"/{n}") for n, source in enumerate(sources, 1)]
+    names = [SUFFIX.sub("", path.name) if SUFFIX.search(path.name) else path.stem for path in paths]
+    if len(set(names)) == len(names):
+        return names
+    root = os.path.commonpath(paths)
+    names = [path.with_name(name).relative_to(root).as_posix() for path, name in zip(paths, names, strict=True)]
+    counts = Counter(names)
+    for name in (name for name in names if counts[name] > 1):
+        raise InputError(f"Each file is a run, but several are called {name!r}. Keep one of them, or give --run.")
+    return names
+
+
+class Reader:
+    """Reads one file after another, and keeps count of the room that is left."""
+
+    def __init__(self, wanted: Wanted) -> None:
+        self.wanted, self._bytes, self._cells = wanted, 0, 0
+
+    def read(self, source: Path | pd.DataFrame) -> Table | None:
+        """The wanted columns come under those very names. An empty file gives nothing."""
+        self._origin = str(source) if isinstance(source, Path) else "the DataFrame"
         try:
-            table = (_parquet if path.suffix.lower() in (".parquet", ".pq") else _text)(path, required, room)
-        except (pa.ArrowException, csv.Error) as error:
-            raise InputError(f"{path} cannot be read: {error}") from None
-        if table is not None:
-            room -= table.num_rows * max(table.num_columns, 10)
-            yield path, _named(path, table, required)
+            table = self._file(source) if isinstance(source, Path) else self._frame(source)
+        except csv.Error:
+            raise InputError(f"In {self._origin}, a quote is not closed, or a cell is far too long.") from None
+        except _DAMAGE as error:
+            cause = "a quote is not closed" if "straddl" in str(error) else error
+            raise InputError(f"{self._origin} cannot be read: {cause}.") from None
+        return table and _named(_without_repeats(table), self.wanted, source)
+
+    def _count(self, rows: int, columns: int) -> None:
+        if columns > MAX_COLUMNS:
+            raise InputError(f"{self._origin} has {columns:,} columns, which is past the limit of {MAX_COLUMNS}.")
+        self._cells += rows * max(columns, 10)  # A row counts as ten cells at least, so one limit serves for both.
+        if self._cells > MAX_CELLS:
+            limit = f"{MAX_CELLS // 10:,} rows or {MAX_CELLS:,} cells"
+            raise InputError(f"With {self._origin}, the files are past the limit of {limit}.")
+
+    def _file(self, path: Path) -> Table | None:
+        content = path.read_bytes()
+        if unpack := next((unpack for start, unpack in _UNPACKERS.items() if content.startswith(start)), None):
+            with unpack(BytesIO(content)) as file:
+                if self._bytes + file.seek(MAX_BYTES - self._bytes + 1) > MAX_BYTES:  # Seeking keeps nothing.
+                    raise InputError(f"Unpacked, {path} takes the files past the limit of {MAX_BYTES / 1e9:g} GB.")
+                file.seek(0)
+                content = file.read()
+        self._bytes += len(content)
+        if content.startswith(b"PAR1") or path.suffix.lower() in (".parquet", ".pq"):
+            parquet = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+            self._count(parquet.metadata.num_rows, parquet.metadata.num_columns)
+            return Table(self._origin, parquet.read())
+        if path.suffix.lower() == ".zip":
+            raise InputError(f"{path} is an archive. Unpack it, and give the folder.")
+        read = workbooks.read if content.startswith(_WORKBOOKS) else delimited.read
+        return read(self._origin, content, self.wanted, self._count)
+
+    def _frame(self, frame: pd.DataFrame) -> Table:
+        self._count(*frame.shape)
+        frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame])
+        ids, columns = set(map(plain, self.wanted.ids)), []
+        for name, cells in frame.items():
+            try:
+                columns.append(pa.array(cells, from_pandas=True))
+            except (pa.ArrowException, OverflowError):
+                values = cells.astype(object).where(cells.notna(), "").tolist()
+                columns.append(workbooks.mixed(values, plain(str(name)) in ids))
+        return Table(self._origin, pa.table(columns, list(map(str, frame.columns))))
 
 
-def _check_size(path: Path, rows: int, columns: int, room: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise InputError(f"{path} has {columns:,} columns, which is past the limit of {MAX_COLUMNS}.")
-    if rows * max(columns, 10) > room:  # A row counts as ten cells at least, so one limit serves for both.
-        limit = f"{MAX_CELLS // 10:,} rows or {MAX_CELLS:,} cells"
-        raise InputError(f"With {path}, the files are past the limit of {limit}.")
+def _without_repeats(table: Table) -> Table:
+    """Files that were joined repeat their header, and a spreadsheet may end in rows of totals."""
+    cells, names = table.cells, [name.strip() for name in table.cells.column_names]
+    first = next((column for column, name in zip(cells.columns, names, strict=True) if name), None)
+    if first is None or not pa.types.is_string(first.type):
+        return table
+    dropped = []
+    for place in pc.indices_nonzero(pc.is_in(first, pa.array(header.filled(names)))).to_pylist():
+        row = [str(column[place].as_py() or "").strip() for column in cells.columns]
+        if row == names:
+            dropped.append(place)
+        elif len(set(header.filled(row)) & set(names)) > max(1, len(names) / 2):
+            raise InputError(f"Within {table.origin}, the header changes to {row}. Save each part as a file.")
+    last = [plain(cell or "") for cell in first[-8:].to_pylist()]
+    while last and (not last[-1] or _SUMMARY.fullmatch(last[-1])) and re.search(r"\d", first[0].as_py() or ""):
+        if last.pop():
+            dropped.append(len(cells) - min(len(cells), 8) + len(last))
+    if not dropped:
+        return table
+    note = f"Rows that repeat the header or sum up the table, left out: {len(dropped):,} in {table.origin}."
+    kept = pc.invert(pc.is_in(pa.array(range(len(cells))), pa.array(dropped)))
+    return table._replace(cells=cells.filter(kept), notes=[*table.notes, note])
 
 
-def _parquet(path: Path, required: Sequence[str], room: int) -> Any:
-    with pyarrow.parquet.ParquetFile(path) as file:
-        _check_size(path, file.metadata.num_rows, file.metadata.num_columns, room)
-        return file.read()
+def _named(table: Table, wanted: Wanted, source: Path | pd.DataFrame) -> Table:
+    """A column without a name is a row number or padding. A folder called ``line=x`` is a column."""
+    names, columns, notes = [name.strip() for name in table.cells.column_names], table.cells.columns, list(table.notes)
+    for folder in source.parent.parts if isinstance(source, Path) else ():
+        name, equals, value = map(unquote, folder.partition("="))
+        if equals and header.place_of(name, names) is None:
+            names.append(name)
+            columns.append(
+                pa.chunked_array([pa.repeat(value.replace("__HIVE_DEFAULT_PARTITION__", ""), len(table.cells))])
+            )
+    if not header.has_all(names, wanted.names):
+        raise header.lacking(table.origin, names, wanted.names)
+    found = [*table.units, *[""] * len(names)]
+    for name in wanted.names:
+        place = header.place_of(name, names) or 0
+        found[place], names[place] = found[place] or units.split_name(names[place])[1], name
+    kept = []
+    for place, (name, cells) in enumerate(zip(names, columns, strict=True)):
+        if re.fullmatch(r"|Unnamed: \d+|__index.*", name):
+            if place and not name and cells.null_count < len(cells) / 2:
+                notes.append(f"Column {place + 1} has no name, and is left out.")
+        elif pa.types.is_nested(cells.type) and name in wanted.names:
+            raise InputError(f"In {table.origin}, {name} holds lists or records, where single values are needed.")
+        elif name not in wanted.names and (pa.types.is_nested(cells.type) or _is_bytes(cells.type)):
+            notes.append(f"Left out as neither numbers nor words: {name}.")
+        else:
+            kept.append(place)
+    counts = Counter(plain(names[place]) for place in kept)
+    for name in (names[place] for place in kept if counts[plain(names[place])] > 1):
+        raise InputError(f"{table.origin} has more than one column called {name!r}.")
+    cells = pa.table([_simple(columns[place]) for place in kept], [names[place] for place in kept])
+    return table._replace(cells=cells, units=[found[place].strip() for place in kept], notes=notes)
 
 
-def _text(path: Path, required: Sequence[str], room: int) -> Any:
-    content = path.read_bytes()
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if decoded is None or content.startswith(ARCHIVES):
-        raise InputError(f"{path} is not a text file. Save it as CSV, TSV or Parquet.")
-    whole = decoded.replace("\0", "")  # A logger that crashes leaves zeros behind.
-    del decoded, content
-    head, content = whole[:1_000_000], whole.encode()
-    del whole
-    if not head.strip():
-        return None
-    lines = list(itertools.islice(io.StringIO(head, newline=""), LINES_ABOVE_HEADER + 20))
-    start, separator, rows = _header(path, lines, required)
-    names = rows[0] + [""] * (max(map(len, rows[1:]), default=0) - len(rows[0]))
-    _check_size(path, content.count(b"\n"), len(names), room)
-    body = pa.py_buffer(content)[len("".join(lines[: start + 1]).encode()) :]
-    return _cells(path, body, separator, len(names), len(rows[0])).rename_columns(names)
+def _is_bytes(kind: Any) -> bool:
+    return isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind)
 
 
-def _header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[list[str]]]:
-    """The first line that names the required columns, its separator, and the rows from there on."""
-    wanted = set(map(plain, required))
-    hits = [sum(name in line for name in wanted) for line in map(plain, lines)]
-    likely = sorted(range(len(lines)), key=lambda number: -hits[number])
-    best: list[str] = []
-    for start in likely[:5]:
-        dialect = clevercsv.Sniffer().sniff("".join(lines[start : start + 4]), delimiters=list(",;\t|"))
-        separator = (dialect and dialect.delimiter) or ","
-        rows = list(csv.reader(lines[start : start + 10], delimiter=separator, skipinitialspace=True))
-        if wanted <= set(map(plain, rows[0])):
-            return start, separator, rows
-        best = best or rows[0]
-    raise _missing(path, best, required)
-
-
-def _cells(path: Path, body: Any, separator: str, width: int, named: int) -> Any:
-    """A row may lack its last cells, or end in empty ones."""
-    schema, uneven = pa.schema((str(number), pa.string()) for number in range(width)), []
-
-    def set_aside(row: Any) -> str:
-        uneven.append(row.text)
-        return "skip"
-
-    even = schema.empty_table()
-    if body.size:
-        even = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=schema.names, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside),
-            pyarrow.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
-        )
-    rows = list(csv.reader(uneven, delimiter=separator))
-    rows += [
-        list(row.values())
-        for column in schema.names[named:]
-        for row in even.filter(even[column].is_valid())[:1].to_pylist()
-    ]
-    for row in rows:
-        if any(cell and cell.strip() for cell in row[named:]):
-            shown = separator.join(cell or "" for cell in row)
-            raise InputError(f"In {path}, the row {shown[:80]!r} has more cells than the header.")
-    padded = [dict(zip(schema.names, row, strict=False)) for row in rows[: len(uneven)]]
-    return pa.concat_tables([even, pa.Table.from_pylist(padded, schema)])
-
-
-def _missing(path: Path, names: Sequence[str], required: Sequence[str]) -> InputError:
-    lacking = next(name for name in required if plain(name) not in map(plain, names))
-    return InputError(f"{path}: {unknown('column', lacking, [name[:60] for name in names[:40]])}")
-
-
-def _named(path: Path, table: Any, required: Sequence[str]) -> Any:
-    """A column without a name is a row number or padding."""
-    kept = [n for n, name in enumerate(table.column_names) if not re.fullmatch(r"\s*|Unnamed: \d+|__index.*", name)]
-    table, spelling = table.select(kept), {plain(name): name for name in required}
-    names = list(map(plain, table.column_names))
-    if not spelling.keys() <= set(names):
-        raise _missing(path, table.column_names, required)
-    for name in (name for name in table.column_names if names.count(plain(name)) > 1):
-        raise InputError(f"{path} has more than one column called {name!r}.")
-    return table.rename_columns([spelling.get(plain(name), name.strip()) for name in table.column_names])
+def _simple(cells: Any) -> Any:
+    """Arrow has many types of text, and of numbers. This leaves one of text, and those of numbers and times."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    if _is_bytes(cells.type):
+        values = [
+            value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
+            for value in cells.to_pylist()
+        ]
+        return pa.array([value if value is None else str(value) for value in values], pa.string())
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_temporal(cells.type):
+        return cells
+    if pa.types.is_decimal(cells.type) and cells.type.scale:
+        return cells.cast(pa.float64())
+    return cells if pa.types.is_string(cells.type) else cells.cast(pa.string())

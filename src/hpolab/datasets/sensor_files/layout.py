@@ -5,26 +5,61 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from hpolab.errors import InputError
+
+Names = str | list[str] | None
+"""One column, several, or none."""
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
+
 
 @dataclass(frozen=True)
 class Layout:
-    """``decimal`` and ``dates`` are needed only where a file is ambiguous."""
+    """Each field is the option of the same name, which docs/sensor-files.md describes."""
 
-    run: list[str]
-    time: str
+    run: Names = None
+    time: Names = None
     decimal: Literal[".", ","] | None = None
     dates: str | None = None
+    channel: Names = None
+    value: str | None = None
+    columns: list[str] | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if bool(self.channel) != bool(self.value):
+            raise InputError("Stacked rows need both --channel, which names the sensor, and --value, its reading.")
+        if len(listed(self.time)) > 2:
+            raise InputError("--time may be given twice at most: for a date and for a time of day.")
+        if self.decimal not in (None, ".", ",") or self.dates not in (None, "day-first", "month-first"):
+            raise InputError("The decimal mark is '.' or ',', and dates are 'day-first' or 'month-first'.")
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that every file of readings must have."""
+        return [name for names in (self.run, self.time, self.channel, self.value) for name in listed(names)]
 
 
 def add_options(command: ArgumentParser, training: bool) -> None:
     """The argument ``readings``, and the options that :func:`take_options` collects."""
-    add = command.add_argument
-    add("readings", nargs="+", type=Path, metavar="READINGS", help="CSV, TSV or Parquet; or folders")
+    command.add_argument("readings", nargs="+", type=Path, metavar="READINGS", help="text, Excel, Parquet; or folders")
+    add = command.add_argument_group("how the files are laid out").add_argument
+    column: dict[str, Any] = {"action": "append", "metavar": "COLUMN"}
     if training:
-        add("--run", dest="keys", action="append", required=True, metavar="COLUMN", help="names a run; may be repeated")
-        add("--time", required=True, metavar="COLUMN", help="numbers or dates")
+        add("--run", dest="keys", **column, help="names a run; may be repeated (default: each file is a run)")
+        add("--time", **column, help="numbers or dates; twice for a date and a time of day (default: the rows' order)")
+    add("--channel", **column, help="names the sensor, where rows are stacked with one reading each; may be repeated")
+    add("--value", metavar="COLUMN", help="holds the reading of such a row")
+    add("--columns", type=_comma_separated, metavar="A,B,...", help="the columns' names, for files without a header")
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the one that has the named columns)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if 1,234 is ambiguous")
     add("--dates", choices=["day-first", "month-first"], help="if 01/02/2024 is ambiguous")
+
+
+def _comma_separated(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
 
 
 def take_options(given: dict[str, Any]) -> dict[str, Any]:

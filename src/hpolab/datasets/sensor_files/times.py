@@ -1,34 +1,113 @@
-"""Dates and times of day, as seconds."""
+"""Dates, times of day and durations, as seconds."""
 
 import re
 import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
+from hpolab.datasets.sensor_files import cells
 from hpolab.errors import InputError
 
-MAX_SPELLINGS = 12
+MAX_SPELLINGS, HOUR, DAY = 12, 3600, 86_400
+_ZONES_AT = {
+    -10: "HST", -9: "AKST", -8: "PST AKDT", -7: "MST PDT", -6: "CST MDT", -5: "EST CDT", -4: "AST EDT", -3: "ADT",
+    0: "UTC GMT WET", 1: "CET MEZ BST WEST", 2: "CEST MESZ EET", 3: "EEST MSK", 9: "JST KST", 9.5: "ACST",
+    10: "AEST", 10.5: "ACDT", 11: "AEDT", 12: "NZST", 13: "NZDT",
+}  # fmt: skip
+ZONES = {zone: hours for hours, zones in _ZONES_AT.items() for zone in zones.split()}
+"""Hours ahead of UTC. Any other zone counts as UTC, which keeps the order of its readings."""
+_TIME_OF_DAY = r"^(?P<hours>\d+)[:.](?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))? ?(?P<half>[AP]M)?Z?$"
+_REWRITES = [
+    (r"\[.*\]$| \(.*\)$", ""),
+    (r"\s+", " "),
+    (r"(?i) ?a\.?m\b\.?", " AM"),
+    (r"(?i) ?p\.?m\b\.?", " PM"),
+    (r"(:\d\d:\d\d)[,:](\d+)", r"\1.\2"),
+    (r"[ T_](\d\d)[.-](\d\d)[.-](\d\d)$", r" \1:\2:\3"),
+    (r"^(\d{8})[ _-](\d{4})", r"\1T\2"),
+    (r" ?(?:UTC|GMT)([-+])(\d)$", r"\10\2:00"),
+    (r" ?(?:UTC|GMT)([-+]\d\d)", r"\1"),
+]
 
 
-def seconds(words: "pd.Series[str]", order: str | None) -> tuple[NDArray[np.float64], str | None]:
-    """NaN for what is no time. With them comes ``day-first`` or ``month-first``, if given or shown by the dates."""
-    found = pd.Series(np.nan, words.index)
-    left, spellings = words.dropna(), 0
+class Times(NamedTuple):
+    seconds: NDArray[np.float64]
+    """NaN for what is no time."""
+    has_dates: bool
+    order: str | None
+    """``day-first`` or ``month-first``, if given or shown by the dates."""
+
+
+def read(pieces: Sequence[Any], order: str | None, zones: Mapping[str, float] = ZONES) -> Times:
+    """A column of Arrow's times or of text, from each file. All text is read together, since it shares an order."""
+    words = [chunk for piece in pieces if not pa.types.is_temporal(piece.type) for chunk in cells.text(piece).chunks]
+    encoded = pa.chunked_array(words, pa.string()).combine_chunks().dictionary_encode()
+    distinct, has_dates, order = _from_text(encoded.dictionary, order, zones)
+    spelt, found = np.append(distinct, np.nan)[encoded.indices.fill_null(-1)], []
+    for piece in pieces:
+        if pa.types.is_temporal(piece.type):
+            has_dates |= pa.types.is_timestamp(piece.type) or pa.types.is_date(piece.type)
+            found.append(_from_arrow(piece))
+        else:
+            found.append(spelt[: len(piece)])
+            spelt = spelt[len(piece) :]
+    return Times(np.concatenate(found), has_dates, order)
+
+
+def _from_arrow(values: Any) -> NDArray[np.float64]:
+    if pa.types.is_date(values.type) or pa.types.is_time(values.type):
+        values = values.cast(pa.timestamp("ms") if pa.types.is_date(values.type) else pa.time64("ns"))
+    per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[values.type.unit]
+    whole, part = np.divmod(cells.as_array(values.cast(pa.int64()).fill_null(0)), per_second)
+    return np.where(cells.as_array(values.is_valid()), whole + part / per_second, np.nan)
+
+
+def _from_text(words: Any, order: str | None, zones: Mapping[str, float]) -> Times:
+    found = pd.Series(np.nan, range(len(words)))
+    is_iso = pc.match_substring_regex(words, r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?$")
+    found[cells.as_array(is_iso)] = _parse(words.filter(is_iso).to_pandas(), "ISO8601").to_numpy()
+    rest = np.flatnonzero(found.isna() & cells.as_array(pc.match_substring_regex(words, r"\d")))
+    words = pc.utf8_normalize(words.take(rest), "NFKC")
+    for pattern, plain in _REWRITES:
+        words = pc.replace_substring_regex(words, pattern, plain)
+    left = words.to_pandas().set_axis(rest)
+    zone = pc.extract_regex(words, r":\d\d\S*(?: [AP]M)? (?P<zone>[A-Z]{3,5})(?: \d{4})?$").flatten()[0].to_pandas()
+    left = left.str.replace(r"(:\d\d\S*(?: [AP]M)?) [A-Z]{3,5}( \d{4})?$", r"\1\2", regex=True)
+    elapsed = _times_of_day(left)
+    left, spellings = left[elapsed.isna()], 0
     while len(left) and (spellings := spellings + 1) <= MAX_SPELLINGS:
         parsed, order = _like_the_first(left, order)
         found[parsed.index] = parsed
-        left = left[parsed.isna() & (left != left.iloc[0])]
-    return np.asarray(found, dtype=float), order
+        left = left[parsed.isna() & (left.index != left.index[0])]
+    has_dates = found.count() > elapsed.count()
+    found = found if has_dates else elapsed.reindex(found.index)
+    found[rest] -= HOUR * zone.map(zones).fillna(0).to_numpy(float)
+    return Times(np.asarray(found, float), bool(has_dates), order)
+
+
+def _times_of_day(words: "pd.Series[str]") -> "pd.Series[float]":
+    """``14:30``, ``2:30:15 PM``, ``130:00:00``, ``59:58.5`` (minutes and seconds), ``1 days 02:00:00``, ``PT5S``."""
+    whole = pa.array(words.str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True), pa.string())
+    whole = pc.replace_substring_regex(whole, r"^0:(\d):", r"0:0\1:")
+    *parts, half = pc.extract_regex(whole, _TIME_OF_DAY).flatten()
+    hours, minutes, seconds = (cells.as_array(pc.utf8_lpad(part, 1, "0").cast(pa.float64())) for part in parts)
+    morning, afternoon = (cells.as_array(pc.equal(half, name).fill_null(False)) for name in ("AM", "PM"))
+    hours = np.where(morning | afternoon, hours % 12 + 12 * afternoon, hours)
+    found = pd.Series(HOUR * hours + 60 * minutes + seconds, words.index)
+    durations = words[words.str.match(r"-?\d+ days?|P[T\d]")]
+    return found.fillna(pd.to_timedelta(durations, errors="coerce").dt.total_seconds())
 
 
 def _like_the_first(words: "pd.Series[str]", order: str | None) -> tuple["pd.Series[float]", str | None]:
     first = words.iloc[0]
-    if re.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?", first):
-        return pd.to_timedelta(words, errors="coerce").dt.total_seconds(), order
-    if re.match(r"\d{4}-\d\d-\d\d", first) and pd.notna(_parse(words[:1], "ISO8601").iloc[0]):
+    if re.match(r"\d{4}-\d\d-\d\d|\d{8}T", first) and pd.notna(_parse(words[:1], "ISO8601").iloc[0]):
         return _parse(words, "ISO8601"), order
     spelling = _spelling(first)
     if not re.match(r"%[dm]\W%[dm]\W%[yY]", spelling):
@@ -51,24 +130,37 @@ def _like_the_first(words: "pd.Series[str]", order: str | None) -> tuple["pd.Ser
 
 def _spelling(word: str) -> str:
     """pandas knows neither two-digit years nor every AM and PM, so the date and the time are spelt apart."""
+    if re.fullmatch(r"\w{3} \w{3} \d+ \d\d:\d\d:\d\d \d{4}", word):
+        return "%a %b %d %H:%M:%S %Y"
     parts = re.fullmatch(r"(.*?)([T\s,]+\d{1,2}:\d\d.*)?", word, re.DOTALL)
     assert parts
     date, clock = parts[1], parts[2] or ""
     short = re.fullmatch(r"(\d{1,2}[-./ ]\w{1,9}[-./ ])(\d\d)", date)
     with warnings.catch_warnings(action="ignore"):
         spelling = guess_datetime_format(f"{short[1]}20{short[2]}" if short else date)
-    hour = "%I" if re.search("[ap]m", clock, re.IGNORECASE) else "%H"
+    hour = "%I" if re.search("[AP]M", clock) else "%H"
     for pattern, code in [
         (r"\d{1,2}:\d\d", f"{hour}:%M"),
         (r"(?<=%M:)\d\d", "%S"),
-        (r"(?<=%S[.,])\d+", "%f"),
-        ("[AaPp][Mm]", "%p"),
+        (r"(?<=%S\.)\d+", "%f"),
+        ("[AP]M", "%p"),
         (r"Z$|[-+]\d\d:?\d\d$", "%z"),
     ]:
         clock = re.sub(pattern, code, clock, count=1)
-    return (spelling or "%Y").replace("%Y", "%y" if short else "%Y") + clock
+    return (spelling or "%Y-%m-%d").replace("%Y", "%y" if short else "%Y") + clock
 
 
 def _parse(words: "pd.Series[str]", spelling: str) -> "pd.Series[float]":
     dates = pd.to_datetime(words, format=spelling, errors="coerce", utc=True)
-    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    return pd.Series(_from_arrow(pa.array(dates)), words.index)
+
+
+def from_digits(numbers: NDArray[np.float64]) -> NDArray[np.float64] | None:
+    """Seconds, if all numbers are dates run together, such as 20240301 or 20240301143000."""
+    known = np.isfinite(numbers)
+    low, high = np.min(numbers, where=known, initial=np.inf), np.max(numbers, where=known, initial=0)
+    for digits, spelling in [(8, "%Y%m%d"), (12, "%Y%m%d%H%M"), (14, "%Y%m%d%H%M%S")]:
+        if 1990 <= low / 10 ** (digits - 4) <= high / 10 ** (digits - 4) < 2100:
+            found = np.array(_parse(cells.text(pa.array(numbers)).to_pandas(), spelling), float)
+            return found if np.isfinite(found[known]).all() else None
+    return None
