@@ -6,7 +6,9 @@ import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import dask
 import pytest
+from distributed import LocalCluster
 from support import line, lines, start, until, untimed
 
 from hpolab import search
@@ -52,3 +54,17 @@ def test_a_worker_killed_mid_run_changes_no_trial(cluster, tmp_path):
 def test_a_bad_address_is_named():
     with pytest.raises(SearchError, match="No Dask scheduler answers at nonsense://"):
         search(lambda config: 0, line(), "random", 2, scheduler="nonsense://127.0.0.1:1")
+
+
+def test_an_objective_that_kills_its_dask_workers_is_a_failed_trial():
+    def objective(config):
+        if config["x"] == 0.5:
+            os.kill(os.getppid(), signal.SIGKILL)
+        return config["x"]
+
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as local,
+    ):
+        study = search(objective, line(), "random", 2, initial=[{"x": 0.5}], scheduler=local.scheduler_address)
+    assert study.trials["reason"].tolist() == ["each Dask worker that trained it died", ""]

@@ -1,14 +1,25 @@
 """What holds for every optimizer."""
 
 import random
+import warnings
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
-from ConfigSpace import ConfigurationSpace, EqualsCondition
+from ConfigSpace import (
+    Categorical,
+    ConfigurationSpace,
+    EqualsCondition,
+    Float,
+    ForbiddenAndConjunction,
+    ForbiddenEqualsClause,
+    Normal,
+)
 from support import MODEL_BASED, OPTIMIZERS, bowl, line, mixed_space, output_of, start, untimed
 
 from hpolab import search
 from hpolab.errors import InputError, SearchError
+from hpolab.optimizers import backend_class
 
 every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS)
 
@@ -127,3 +138,81 @@ def test_beats_random_search(optimizer):
         return np.mean([search(sphere, space, name, 40, seed).best_value for seed in range(4)])
 
     assert regret(optimizer) < 0.6 * regret("random")
+
+
+def parabola(config):
+    return (config["x"] - 0.3) ** 2 + (config["y"] - 0.6) ** 2
+
+
+def square():
+    return ConfigurationSpace({"x": (0.0, 1.0), "y": (0.0, 1.0)})
+
+
+@pytest.mark.parametrize("optimizer", MODEL_BASED)
+def test_the_scale_and_offset_of_the_values_do_not_matter(optimizer, caplog):
+    for scale, offset in [(1e-200, 0), (1e200, 0), (1, -1e9)]:
+        study = search(
+            lambda config: {"value": scale * parabola(config) + offset, "train_seconds": 1},  # noqa: B023
+            square(),
+            optimizer,
+            22,
+        )
+        assert parabola(study.best_config) < 0.005
+    assert not caplog.records
+
+
+@every_optimizer
+@pytest.mark.parametrize(
+    "values", [[2e6] * 12, [2e6, 2e6 + 1] * 6, [*range(10), *[-3e9] * 6], [1.7e308, -1.7e308, 5e-324, 0] * 3]
+)
+def test_ties_and_extremes_leave_the_model_working(optimizer, values, caplog):
+    remaining = iter(values)
+    assert search(lambda config: next(remaining), square(), optimizer, len(values)).best_value == min(values)
+    assert not caplog.records
+
+
+@every_optimizer
+def test_lists_and_dicts_are_choices_that_the_objective_may_change(optimizer):
+    def objective(config):
+        config["layers"].append(1)
+        return config["x"] + len(config["layers"]) + (config["weights"] is None)
+
+    choices = {"layers": [[8], [8, 8], [16, 4, 2]], "weights": [None, "balanced", {0: 1, 1: 5}]}
+    trials = search(objective, ConfigurationSpace(choices | {"x": (0.0, 1.0)}), optimizer, 12).trials
+    assert set(trials["status"]) == {"ok"} and all(layers in choices["layers"] for layers in trials["layers"])
+
+
+@every_optimizer
+def test_a_choice_of_weight_zero_is_trained_only_if_given(optimizer):
+    space = ConfigurationSpace({"kind": Categorical("kind", ["a", "b", "c"], weights=[1, 0, 1]), "n": (1, 6)})
+    given = {"kind": "b", "n": 1}
+    trials = search(lambda config: config["n"] + (config["kind"] != "b"), space, optimizer, 12, initial=[given]).trials
+    assert trials["kind"].eq("b").tolist() == [True] + [False] * 11
+
+
+@pytest.mark.parametrize("optimizer", [name for name in OPTIMIZERS if backend_class(name).supports_rules])
+def test_rules_on_a_constant_hold_and_a_conditional_number_may_be_normal(optimizer, caplog):
+    space = ConfigurationSpace({"mode": "on", "kind": ["a", "b", "c"], "x": (0.0, 1.0)})
+    space.add(Float("y", (0, 1), distribution=Normal(0.5, 0.2)))
+    space.add(EqualsCondition(space["x"], space["mode"], "on"), EqualsCondition(space["y"], space["kind"], "a"))
+    space.add(
+        ForbiddenAndConjunction(ForbiddenEqualsClause(space["mode"], "on"), ForbiddenEqualsClause(space["kind"], "b"))
+    )
+    trials = search(lambda config: config["x"], space, optimizer, 14).trials
+    assert set(trials["kind"]) == {"a", "c"} and set(trials["status"]) == {"ok"} and not caplog.records
+    assert trials["y"].notna().equals(trials["kind"] == "a")
+
+
+@every_optimizer
+def test_searches_in_threads_leave_each_other_and_the_caller_alone(optimizer):
+    def run(seed):
+        return untimed(search(bowl, mixed_space(), optimizer, 9, seed).trials)
+
+    alone, filters, drawn = [run(0), run(1)], list(warnings.filters), []
+    np.random.seed(5)
+    with ThreadPoolExecutor(2) as threads:
+        running = [threads.submit(run, seed) for seed in (0, 1)]
+        while wait(running, 0.001).not_done and not backend_class(optimizer).uses_global_generator:
+            drawn.append(np.random.random())
+    assert [future.result() for future in running] == alone and warnings.filters == filters
+    assert [*drawn, np.random.random()] == np.random.RandomState(5).random(len(drawn) + 1).tolist()

@@ -10,8 +10,8 @@ import psutil
 import pytest
 from support import OPTIMIZERS, all_ended, bowl, line, lines, mixed_space, output_of, start, until, untimed
 
-from hpolab import search
-from hpolab.errors import JournalError
+from hpolab import paths, search
+from hpolab.errors import JournalError, SearchError
 
 
 def stalling(config):
@@ -106,3 +106,75 @@ def test_a_leaking_worker_is_replaced_but_not_one_that_holds_much_data():
 
     trials = search(objective, line(), "random", 5, time_limit=600).trials
     assert trials["value"].tolist() == [3, 4, 5, 6, 3] and trials["process"].nunique() == 2
+
+
+def test_failed_trials_are_told_once_with_their_causes(caplog):
+    def objective(config):
+        if config["x"] > 0.5:
+            raise OSError(f"no pad at {config['x']}")
+        return config["x"] if config["x"] > 0.1 else float("nan")
+
+    x = search(objective, line(), "random", 30).trials["x"]
+    (message,) = caplog.messages
+    assert f"{sum(x > 0.5)} × OSError: no pad" in message and f"{sum(x <= 0.1)} × the objective returned nan" in message
+
+
+@pytest.mark.parametrize("arguments", [{}, {"workers": 2}])
+def test_ten_failures_of_one_kind_end_the_search_with_the_traceback(arguments, tmp_path):
+    def misspelt(config):
+        return config["y"]
+
+    with pytest.raises(SearchError, match=r"(?s)first 10 trials.*line \d+, in misspelt\n.*KeyError"):
+        search(misspelt, line(), "random", 500, journal=tmp_path / "journal", **arguments)
+    assert lines(tmp_path / "journal") == 11
+
+
+def test_ten_failures_of_two_kinds_do_not():
+    faults = iter([KeyError(), OSError()] * 5)
+
+    def objective(config):
+        if fault := next(faults, None):
+            raise fault
+        return 1
+
+    assert search(objective, line(), "random", 12).trials["status"].tolist() == ["failed"] * 10 + ["ok"] * 2
+
+
+POOLS = """
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from support import line
+from hpolab import search
+
+class Square:
+    def __call__(self, x):
+        return x * x
+
+def double(x):
+    return 2 * x
+
+def objective(config):
+    with multiprocessing.Pool(1) as pool, ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as spawned:
+        return spawned.submit(double, pool.apply(Square(), [3])).result()
+
+def best(seed):
+    return search(objective, line(), "random", 1, seed, time_limit=600).best_value
+
+if __name__ == "__main__":
+    with multiprocessing.Pool(1) as around:
+        print(around.apply(best, [0]))
+"""
+
+
+def test_pools_work_inside_and_around_a_search(tmp_path):
+    (tmp_path / "script.py").write_text(POOLS)
+    assert output_of(start(tmp_path / "script.py")) == "18.0\n"
+
+
+def test_a_file_is_on_the_disk_before_it_replaces_another(tmp_path, monkeypatch):
+    (path := tmp_path / "file").write_text("old")
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append((os.fstat(descriptor).st_ino, path.read_text())))
+    with paths.replacing(path) as scratch:
+        scratch.write_text("new")
+    assert synced == [(path.stat().st_ino, "old"), (tmp_path.stat().st_ino, "new")]

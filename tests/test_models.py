@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.exceptions import NotFittedError
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
@@ -10,7 +11,9 @@ from hpolab.datasets.runs import Runs
 from hpolab.experiments.cheung import scoring
 from hpolab.models.blocks import block_starts, to_blocks
 from hpolab.models.classifiers import DigitNetwork, RadialSVM
+from hpolab.models.drift import DriftRegressor
 from hpolab.models.forest import BlockForest
+from hpolab.models.mlp import BlockMLP
 
 
 def test_block_starts_are_algorithm_4s():
@@ -81,3 +84,9 @@ def test_classifiers_match_plain_scikit_learn():
     plain = MLPClassifier((60,), "tanh", early_stopping=True, random_state=0).fit(x / 16, y).score(test_x / 16, test_y)
     ours = DigitNetwork(60, activation="tanh", random_state=0).fit(x, y).score(test_x, test_y)
     assert ours == pytest.approx(plain, abs=0.04)
+
+
+@pytest.mark.parametrize("model", [BlockForest, BlockMLP, DriftRegressor, RadialSVM, DigitNetwork])
+def test_predicting_before_fitting_is_scikit_learns_error(model):
+    with pytest.raises(NotFittedError):
+        model().predict(np.zeros((2, 3)))

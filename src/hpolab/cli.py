@@ -103,6 +103,7 @@ def _lab() -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(parser().parse_args(argv))
     del arguments["command"]
+    os.environ["KERAS_BACKEND"] = "jax"  # Our networks need it, and this process is ours.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         arguments.pop("run")(**arguments)

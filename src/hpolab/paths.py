@@ -1,8 +1,9 @@
 """Where the project reads and writes."""
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -44,11 +45,22 @@ def records(name: str) -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a scratch path to write to, and move it to ``path`` once it is whole."""
+    """Give a scratch path to write to, and move it to ``path`` once it is whole and on the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    scratch = path.with_name(f".{threading.get_native_id()}.{path.name}")
     try:
         yield scratch
+        _sync(scratch, os.O_RDWR)
         scratch.replace(path)
+        with suppress(OSError):  # Not every system can sync a folder, which is where the new name is kept.
+            _sync(path.parent, os.O_RDONLY)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def _sync(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

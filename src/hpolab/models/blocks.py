@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from hpolab.datasets.runs import Runs
 from hpolab.errors import InputError
@@ -51,6 +52,7 @@ class BlockRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self
 
     def predict(self, X: Runs) -> NDArray[np.float64]:
+        check_is_fitted(self)
         if X.channels != self.channels_:
             raise InputError(f"The model was fitted to the channels {self.channels_}, not to {X.channels}.")
         per_block = self._predict_blocks(to_blocks(X, self.num_blocks, self.block_length))

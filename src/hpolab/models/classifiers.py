@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
+from sklearn.utils.validation import check_is_fitted
 
 from hpolab.versions import versioned
 
@@ -29,6 +30,7 @@ class RadialSVM(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: NDArray[Any]) -> NDArray[Any]:
+        check_is_fitted(self)
         return np.asarray(self.svm_.predict(rbf_kernel(np.asarray(X, dtype=float), self.images_, gamma=self.gamma)))
 
 
@@ -72,4 +74,5 @@ class DigitNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: NDArray[Any]) -> NDArray[Any]:
+        check_is_fitted(self)
         return np.asarray(self.network_.predict(self._inputs(X)))

@@ -1,19 +1,31 @@
 """A perceptron with two hidden layers on blocks: Keras 3 on JAX."""
 
 import os
-
-os.environ["KERAS_BACKEND"] = "jax"  # Keras reads this once, when it is imported.
-
 from typing import Any, Literal
 
 import jax
-import keras
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from hpolab.errors import InputError
 from hpolab.models.blocks import BlockRegressor, Blocks
 from hpolab.versions import versioned
+
+NEEDS_JAX = "BlockMLP needs Keras to run on JAX, not on {!r}. Start Python with KERAS_BACKEND=jax."
+
+# Keras reads its backend once, when it is first imported. If the caller has chosen none, it is JAX.
+_chosen = os.environ.get("KERAS_BACKEND")
+os.environ["KERAS_BACKEND"] = _chosen or "jax"
+try:
+    import keras
+except (ImportError, ValueError) as error:
+    if _chosen in (None, "jax"):
+        raise
+    raise InputError(NEEDS_JAX.format(_chosen)) from error
+finally:
+    if not _chosen:
+        del os.environ["KERAS_BACKEND"]
 
 
 @versioned("block MLP", 1)
@@ -66,6 +78,8 @@ class BlockMLP(BlockRegressor):
 
     def network(self, inputs: int, rng: np.random.Generator) -> Any:
         """The untrained Keras model."""
+        if keras.backend.backend() != "jax":
+            raise InputError(NEEDS_JAX.format(keras.backend.backend()))
 
         def glorot(shape: tuple[int, int], dtype: str) -> NDArray[Any]:
             # Keras's default distribution, drawn by NumPy: JAX would compile a sampler for each new shape.

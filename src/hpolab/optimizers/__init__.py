@@ -2,16 +2,20 @@
 
 import importlib
 import itertools
+import logging
+import math
 import random
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, cast
+from functools import cache
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from hpolab.errors import InputError, unknown
+from hpolab.optimizers import isolation, units
 from hpolab.optimizers.backend import Backend, Suggestion
 from hpolab.optimizers.space import Config, Space, key
 
@@ -26,6 +30,10 @@ BACKENDS = {
     "frugal": "frugal.Frugal",
 }
 MAX_REPEATS = 10
+MODEL_ERRORS = (ArithmeticError, RuntimeError, ValueError)
+"""What a fit raises when the numbers defeat it. Any other error is a slip in the code, and ends the search."""
+
+log = logging.getLogger(__name__)
 
 
 def backend_class(optimizer: str | type[Backend]) -> type[Backend]:
@@ -34,21 +42,33 @@ def backend_class(optimizer: str | type[Backend]) -> type[Backend]:
         return optimizer
     if not isinstance(optimizer, str) or optimizer not in BACKENDS:
         raise unknown("optimizer", optimizer, [*BACKENDS, "a subclass of Backend"])
-    module, name = BACKENDS[optimizer].split(".")
-    with warnings.catch_warnings(action="ignore"), _seeded(0):  # GPyOpt's import silences all warnings.
-        return cast(type[Backend], getattr(importlib.import_module(f"{__name__}.{module}"), name))
+    return _imported(*BACKENDS[optimizer].split("."))
 
 
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    states = np.random.get_state(), random.getstate()
-    np.random.seed(seed)
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(states[0])
-        random.setstate(states[1])
+def name_of(optimizer: str | type[Backend]) -> str:
+    return optimizer if isinstance(optimizer, str) else backend_class(optimizer).__name__
+
+
+@cache
+def _imported(module: str, name: str) -> type[Backend]:
+    """Importing GPyOpt silences all warnings, and importing pySOT draws from Python's generator."""
+    with isolation.TURN, warnings.catch_warnings(action="ignore"):
+        state = random.getstate()
+        imported = importlib.import_module(f"{__name__}.{module}")
+        random.setstate(state)
+    return cast(type[Backend], getattr(imported, name))
+
+
+@cache
+def _thread_pools(backend: type[Backend]) -> ThreadpoolController:
+    """They are slow to find, and each backend's import may have added some."""
+    return ThreadpoolController()
+
+
+class Result(NamedTuple):
+    config: Config
+    value: float | None
+    seconds: float
 
 
 class Optimizer:
@@ -67,21 +87,27 @@ class Optimizer:
         initial: Sequence[Config] = (),
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        backend, self._threads = backend_class(optimizer), ThreadpoolController()
-        name = optimizer if isinstance(optimizer, str) else optimizer.__name__
-        if not (space.is_box or backend.supports_rules):
-            raise InputError(f"{name} cannot search a space with conditions or forbidden clauses; smac and frugal can.")
-        checked = backend.options_type.check(options or {}, f"{name} option")
-        self._space, self._seed, self._initial = space, seed, initial
-        self._n_initial = checked.n_initial or min(2 * (len(space.dimensions) + 1), max(2, budget // 3))
-        self._backend = backend(space, name, budget, seed, checked)
-        with _seeded(seed):
-            if checked.n_initial is None and (start := self._backend.own_start()):
-                self._initial, self._n_initial = [*initial, *start[len(initial) :]], len(start)
+        self._class, self._name = backend_class(optimizer), name_of(optimizer)
+        if not (space.is_box or self._class.supports_rules):
+            raise InputError(
+                f"{self._name} cannot search a space with conditions or forbidden clauses; smac and frugal can."
+            )
+        self._options = self._class.options_type.check(options or {}, f"{self._name} option")
+        self._space, self._budget, self._seed, self._initial = space, budget, seed, initial
+        self._n_initial = self._options.n_initial or default_n_initial(space, budget)
         self._pending: dict[str, Config] = {}
-        self._values: dict[str, float] = {}
-        self._unobserved: list[tuple[Config, float | None]] = []
         self._taken: set[str] = set()
+        self._results: list[Result] = []
+        self._successes, self._worst = 0, -math.inf
+        self._first_values: set[float] = set()
+        self._observed: dict[str, float] = {}
+        """The value that the backend was given for each configuration, failed ones included."""
+        self._units = units.Units()
+        self._is_broken = self._has_warned = False
+        with self._isolated(seed):
+            self._build_backend()
+            if self._options.n_initial is None and (start := self._backend.own_start()):
+                self._initial, self._n_initial = [*initial, *start[len(initial) :]], len(start)
 
     def ask(self) -> Suggestion | None:
         """A configuration never given before, or ``None`` when the space holds no more."""
@@ -92,41 +118,92 @@ class Optimizer:
         modelled = self._from_model(seed) if origin == "random" else ()
         for suggestion in itertools.chain(given, modelled, drawn):
             if key(suggestion.config) not in self._taken:
-                self._take(suggestion.config)
+                self.take(suggestion.config)
                 return suggestion
         return None
+
+    def take(self, config: Config) -> None:
+        """``config`` is in training, and is not to be suggested."""
+        self._taken.add(key(config))
+        self._pending[key(config)] = config
 
     def substitute(self, asked: Config, config: Config) -> None:
         """``config`` is trained in place of the one asked for, as when a journal knows better."""
         self._taken.discard(key(asked))
         del self._pending[key(asked)]
-        self._take(config)
+        self.take(config)
 
     def tell(self, config: Config, value: float | None, seconds: float = 0.0) -> None:
         """``None`` is a failure. The model sees it as the worst value so far."""
-        self._backend.spent(config, seconds)
         self._pending.pop(key(config), None)
         self._taken.add(key(config))
-        self._unobserved.append((config, value))
+        if not self._space.searches(config):
+            return
+        self._backend.spent(config, seconds)
+        self._results.append(Result(config, value, seconds))
+        if value is not None:
+            self._successes, self._worst = self._successes + 1, max(self._worst, value)
+            if len(self._first_values) < units.SAMPLE:
+                self._first_values.add(value)
 
-    def _take(self, config: Config) -> None:
-        self._taken.add(key(config))
-        self._pending[key(config)] = config
+    @contextmanager
+    def _isolated(self, seed: int) -> Iterator[None]:
+        with (
+            isolation.quiet(self._class.loggers),
+            isolation.seeded(seed, self._class.uses_global_generator),
+            _thread_pools(self._class).limit(limits=1),
+        ):
+            yield
 
     def _from_model(self, seed: int) -> Iterator[Suggestion]:
-        values = [*self._values.values(), *(value for _, value in self._unobserved if value is not None)]
-        if len(values) < 2 or len(self._taken) >= self._space.size:
+        if self._successes < 2 or len(self._taken) >= self._space.size:
             return
-        worst = max(values)
-        with _seeded(seed), self._threads.limit(limits=1), warnings.catch_warnings(action="ignore"):
-            for config, value in self._unobserved:
-                self._values[key(config)] = worst if value is None else value
-                self._backend.observe(config, self._values[key(config)])
-            self._unobserved.clear()
-            for _ in range(MAX_REPEATS):
-                suggestion = self._backend.suggest(list(self._pending.values()))
-                if suggestion is None or key(suggestion.config) not in self._taken:
-                    break
-                self._backend.repeated(suggestion.config, self._values.get(key(suggestion.config), worst))
+        try:
+            with self._isolated(seed):
+                self._update_backend()
+                suggestion = self._new_suggestion()
+        except MODEL_ERRORS as error:
+            if not self._has_warned:
+                log.warning(
+                    f"The model of {self._name} failed at trial {len(self._taken)} ({type(error).__name__}: {error}). "
+                    "This trial is chosen at random, as is any later one where it fails again; see the column 'origin'."
+                )
+            self._is_broken = self._has_warned = True
+            return
         if suggestion:
             yield suggestion
+
+    def _build_backend(self) -> None:
+        self._backend = self._class(self._space, self._name, self._budget, self._seed, self._options)
+        for result in self._results:
+            self._backend.spent(result.config, result.seconds)
+        self._n_observed, self._is_broken = 0, False
+
+    def _update_backend(self) -> None:
+        """Give it the new results. After a failure, or a change of units, a new backend is given them all."""
+        suitable = units.Units.of(self._first_values) if self._class.needs_ordinary_values else self._units
+        if self._is_broken or suitable != self._units:
+            self._units = suitable
+            self._build_backend()
+        for config, value, _ in self._results[self._n_observed :]:
+            observed = self._observed.setdefault(key(config), self._worst if value is None else value)
+            self._backend.observe(config, self._in_units(observed))
+        self._n_observed = len(self._results)
+
+    def _in_units(self, value: float) -> float:
+        return self._units.convert(value) if self._class.needs_ordinary_values else value
+
+    def _new_suggestion(self) -> Suggestion | None:
+        for _ in range(MAX_REPEATS):
+            suggestion = self._backend.suggest(list(filter(self._space.searches, self._pending.values())))
+            if suggestion is None:
+                return None
+            config = self._space.accept(suggestion.config)
+            if key(config) not in self._taken and self._space.searches(config):
+                return Suggestion(config, suggestion.origin)
+            self._backend.repeated(config, self._in_units(self._observed.get(key(config), self._worst)))
+        return None
+
+
+def default_n_initial(space: Space, budget: int) -> int:
+    return min(2 * (len(space.dimensions) + 1), max(2, budget // 3))

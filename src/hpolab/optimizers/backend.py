@@ -28,12 +28,19 @@ class Options(Strict):
 class Backend(ABC):
     """A model of the objective. :class:`~hpolab.optimizers.Optimizer` does all that backends share.
 
-    A backend sees only finite values, is not asked before it has two, and may use NumPy's global generator.
+    A backend minimises. It sees only finite values, is not asked before it has two, and may use NumPy's global
+    generator, which is seeded for each trial.
     """
 
     options_type: ClassVar[type[Options]] = Options
     supports_rules: ClassVar[bool] = False
     """Whether it honours conditions and forbidden clauses."""
+    uses_global_generator: ClassVar[bool] = True
+    """Say no if it draws from ``isolation.generator`` only. Draws in other threads then cannot upset it."""
+    needs_ordinary_values: ClassVar[bool] = False
+    """Whether values of an extreme scale or offset are to be converted for it. See ``units.py``."""
+    loggers: ClassVar[tuple[str, ...]] = ()
+    """Its libraries' loggers, which are kept quiet while it works."""
 
     def __init__(self, space: Space, name: str, budget: int, seed: int, options: Any) -> None:
         self.space, self.name, self.budget, self.seed, self.options = space, name, budget, seed, options

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from hpolab.optimizers.isolation import generator
 from hpolab.optimizers.space import Space, Vector
 
 RANDOM_POINTS, PARENTS, CHILDREN = 500, 5, 40
@@ -27,7 +28,7 @@ def climb(space: Space, score: Callable[[Vector], Vector], starts: Vector, taken
         points = points[cdist(points, np.vstack([taken, best]), "sqeuclidean").min(axis=1) > 1e-12]
         if len(points):
             pool, scores = np.vstack([best, points]), np.concatenate([best_scores, score(_with_gaps(points))])
-            order = np.lexsort((np.random.random(len(scores)), scores))[:PARENTS]
+            order = np.lexsort((generator.random(len(scores)), scores))[:PARENTS]
             best, best_scores = pool[order], scores[order]
         if not len(best):
             return None
@@ -42,7 +43,7 @@ def _with_gaps(vectors: Vector) -> Vector:
 
 def _uniform(space: Space, count: int) -> Vector:
     columns = [
-        np.random.randint(int(d.size), size=count) if d.choices else np.random.random(count) for d in space.dimensions
+        generator.randint(int(d.size), size=count) if d.choices else generator.random(count) for d in space.dimensions
     ]
     return _snap(space, np.column_stack(columns).astype(float))
 
@@ -54,9 +55,9 @@ def _mutate(space: Space, parents: Vector, step: float) -> Vector:
         children = np.where(children == INACTIVE, _uniform(space, len(children)), children)
     spans = np.array([d.size - 1 if d.choices else 1.0 for d in space.dimensions])
     least = np.array([1 / d.size for d in space.dimensions])
-    moved = children + np.random.standard_normal(children.shape) * spans * np.maximum(step, least)
+    moved = children + generator.standard_normal(children.shape) * spans * np.maximum(step, least)
     moved = np.where([d.categorical for d in space.dimensions], _uniform(space, len(children)), moved)
-    draw = np.random.random(children.shape)
+    draw = generator.random(children.shape)
     changed = (draw < 1 / len(spans)) | (draw == draw.max(axis=1, keepdims=True))
     return _snap(space, np.where(changed, np.clip(moved, 0, spans), children))
 

@@ -11,12 +11,18 @@ from pydantic import NonNegativeFloat
 
 from hpolab.optimizers.backend import Backend, Options, Suggestion, placeholder_module
 from hpolab.optimizers.climbing import climb
+from hpolab.optimizers.isolation import divert_draws
 from hpolab.optimizers.space import Config, Dimension, Vector
 
 with placeholder_module("pkg_resources", get_distribution=distribution, DistributionNotFound=ImportError):
+    import GPy.core
     from GPyOpt.core.errors import FullyExploredOptimizationDomainError
+    from GPyOpt.experiment_design import random_design
     from GPyOpt.methods import BayesianOptimization
     from GPyOpt.util.general import normalize
+    from paramz.core import parameter_core
+
+divert_draws(GPy.core, parameter_core, random_design)
 
 ACQUISITIONS = {"gp-lcb": "LCB", "gp-ei": "EI", "gp-pi": "MPI"}
 MAX_LEVELS = 1000
@@ -33,6 +39,8 @@ class GaussianProcessOptions(Options):
 
 class GaussianProcess(Backend):
     options_type = GaussianProcessOptions
+    uses_global_generator = False
+    loggers = ("GP",)
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -56,7 +64,7 @@ class GaussianProcess(Backend):
         vectors = np.array(self._vectors + [self.space.vector(config) for config in pending])
         try:
             vector = self._at_defaults(vectors, Y) if self.options.library_defaults else self._tuned(vectors, Y)
-        except (FullyExploredOptimizationDomainError, np.linalg.LinAlgError):
+        except FullyExploredOptimizationDomainError:
             vector, self._fitted_at = None, 0
         return None if vector is None else Suggestion(self.space.config(vector), "model")
 

@@ -1,12 +1,15 @@
 """pySOT: dynamic coordinate search (DYCORS) over a surrogate of adaptive regression splines (MARS)."""
 
+import sys
 from collections import defaultdict
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from scipy.stats import qmc
+from scipy.stats import qmc, truncnorm
 
 from hpolab.optimizers.backend import Backend, Suggestion, placeholder_module
+from hpolab.optimizers.isolation import divert_draws, generator, random_state
 from hpolab.optimizers.space import Config, Vector, key
 
 with placeholder_module("imp"):  # pyDOE2 imports it and never uses it; Python 3.12 has none.
@@ -16,6 +19,16 @@ with placeholder_module("imp"):  # pyDOE2 imports it and never uses it; Python 3
     from pySOT.strategy import DYCORSStrategy
     from pySOT.surrogate import MARSInterpolant
     from pySOT.utils import round_vars
+
+
+def _truncated_normal(**shape: Any) -> Any:
+    return truncnorm.rvs(**shape, random_state=random_state())
+
+
+# pySOT takes no generator. It draws its candidates from NumPy's global one, directly and through SciPy.
+_candidates = sys.modules["pySOT.auxiliary_problems.candidate_dycors"]
+divert_draws(_candidates)
+vars(_candidates)["stats"] = SimpleNamespace(truncnorm=SimpleNamespace(rvs=_truncated_normal))
 
 
 class Box(OptimizationProblem):  # type: ignore[misc]
@@ -37,7 +50,7 @@ class RestartDesign(ExperimentalDesign):  # type: ignore[misc]
         self.dim, self.num_pts = dim, 2 * (dim + 1)
 
     def generate_points(self, lb: Vector, ub: Vector, int_var: Any) -> Vector:
-        unit = qmc.LatinHypercube(self.dim, rng=np.random.randint(2**31)).random(self.num_pts)
+        unit = qmc.LatinHypercube(self.dim, rng=generator.randint(2**31)).random(self.num_pts)
         return np.asarray(round_vars(qmc.scale(unit, lb, ub), int_var, lb, ub))
 
 
@@ -47,6 +60,10 @@ def surrogate(lower: Vector, upper: Vector) -> Any:
 
 
 class Mars(Backend):
+    uses_global_generator = False
+    needs_ordinary_values = True  # A step counts as progress if it gains a thousandth of the best value.
+    loggers = ("pySOT",)
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._free = np.array([dimension.size > 1 for dimension in self.space.dimensions])
@@ -72,7 +89,7 @@ class Mars(Backend):
         if not self._records[key(config)]:
             strategy.batch_queue.append(self.space.vector(config)[self._free])
             self._records[key(config)].append(self._accept(strategy.init_proposal()))
-        self._records[key(config)].pop().complete(float(np.clip(value, -1e100, 1e100)))
+        self._records[key(config)].pop().complete(float(value))
 
     repeated = observe
 

@@ -6,6 +6,7 @@ from hpolab.optimizers.space import Config
 
 class RandomSearch(Backend):
     supports_rules = True
+    uses_global_generator = False
 
     def observe(self, config: Config, value: float) -> None:
         pass

@@ -1,22 +1,21 @@
 """SMAC3: a random forest, expected improvement and local search, with some random trials between."""
 
 import copy
-import logging
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import numpy as np
-from ConfigSpace import Configuration
+from ConfigSpace import Configuration, ConfigurationSpace, Float, Integer
+from ConfigSpace.hyperparameters import IntegerHyperparameter, NumericalHyperparameter
 from smac import AlgorithmConfigurationFacade, HyperparameterOptimizationFacade, Scenario
 from smac.initial_design import RandomInitialDesign
 from smac.main.exceptions import ConfigurationSpaceExhaustedException
 from smac.runhistory.dataclasses import TrialInfo, TrialValue
 
 from hpolab.optimizers.backend import Backend, Options, Suggestion
-from hpolab.optimizers.space import Config, Vector, key
-
-logging.getLogger("smac").setLevel(logging.ERROR)
+from hpolab.optimizers.space import Config, Space, Vector, key
 
 FACADES: dict[str, Any] = {
     "hyperparameter": HyperparameterOptimizationFacade,
@@ -40,6 +39,9 @@ class UnsavedScenario(Scenario):
 class Smac(Backend):
     options_type = SmacOptions
     supports_rules = True
+    uses_global_generator = False
+    needs_ordinary_values = True  # It adds 1e-10 before it takes logarithms, and its trees have a least gain.
+    loggers = ("smac",)
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -50,7 +52,7 @@ class Smac(Backend):
         kind = FACADES[self.options.facade]
         with TemporaryDirectory() as scratch:  # SMAC writes files when it is built, and we need none of them.
             scenario = UnsavedScenario(
-                copy.deepcopy(self.space.configspace),
+                _with_hashable_choices(self.space),
                 name="hpolab",
                 output_directory=Path(scratch),
                 deterministic=True,
@@ -58,8 +60,10 @@ class Smac(Backend):
                 seed=self.seed,
             )
             design = RandomInitialDesign(scenario, n_configs=0)
-            facade = kind(scenario, None, initial_design=design, overwrite=True, logging_level=False)
+            model = kind.get_model(replace(scenario, configspace=_with_uniform_numbers(scenario.configspace)))
+            facade = kind(scenario, None, model=model, initial_design=design, overwrite=True, logging_level=False)
         facade.runhistory._check_json_serializable = lambda *_: None  # Nothing is saved, so any choice will do.
+        _keep_costs_finite(facade._runhistory_encoder)
         _sort_start_points(facade._acquisition_maximizer._local_search)
         if not self.options.library_defaults:
             _speed_up(facade._model, facade._acquisition_maximizer, facade._config_selector)
@@ -68,10 +72,9 @@ class Smac(Backend):
     def observe(self, config: Config, value: float) -> None:
         self._facade = self._facade or self._start()
         trial = self._asked.pop(key(config), None) or TrialInfo(
-            Configuration(self._facade.scenario.configspace, vector=self.space.vector(config)), seed=0
+            Configuration(self._facade.scenario.configspace, vector=self.space.to_configspace(config)), seed=0
         )
-        # The forest works in single precision, and an infinite cost would break it.
-        self._facade.tell(trial, TrialValue(cost=float(np.clip(value, -1e30, 1e30))), save=False)
+        self._facade.tell(trial, TrialValue(cost=value), save=False)
 
     def suggest(self, pending: list[Config]) -> Suggestion | None:
         if not self.options.library_defaults:
@@ -81,9 +84,55 @@ class Smac(Backend):
             trial = self._facade.ask()
         except (StopIteration, ConfigurationSpaceExhaustedException):
             return None
-        config = self.space.config(trial.config.get_array())
+        config = self.space.from_configspace(trial.config)
         self._asked[key(config)] = trial
         return Suggestion(config, "model" if "Maximizer" in (trial.config.origin or "") else "random")
+
+
+class HashableChoice:
+    """Stands for a choice such as a list or a dict. SMAC keeps the values that it has tried in sets."""
+
+    def __init__(self, choice: Any) -> None:
+        self.choice = choice
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (not isinstance(other, HashableChoice) and bool(self.choice == other))
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __repr__(self) -> str:
+        return repr(self.choice)
+
+    def __deepcopy__(self, memo: Any) -> "HashableChoice":
+        return self
+
+
+def _with_hashable_choices(space: Space) -> ConfigurationSpace:
+    stand_ins = {}
+    for dimension in space.dimensions:
+        for choice in dimension.all_choices:
+            try:
+                hash(choice)
+            except TypeError:
+                stand_ins[id(choice)] = HashableChoice(choice)
+    return copy.deepcopy(space.configspace, stand_ins)  # deepcopy takes them for copies that it has made.
+
+
+def _keep_costs_finite(encoder: Any) -> None:
+    """Where large costs tie for the best, SMAC's 1e-10 rounds away, and it takes the logarithm of zero."""
+    transform = encoder.transform_response_values
+    encoder.transform_response_values = lambda values: np.nan_to_num(transform(values), neginf=np.log(1e-16))
+
+
+def _with_uniform_numbers(configspace: ConfigurationSpace) -> ConfigurationSpace:
+    """SMAC's forest refuses a normal or a beta under a condition, though it makes no use of the distribution."""
+    stand_ins = {}
+    for parameter in configspace.values():
+        if isinstance(parameter, NumericalHyperparameter) and configspace.parents_of[parameter.name]:
+            uniform: Any = Integer if isinstance(parameter, IntegerHyperparameter) else Float
+            stand_ins[id(parameter)] = uniform(parameter.name, (parameter.lower, parameter.upper), log=parameter.log)
+    return copy.deepcopy(configspace, stand_ins)
 
 
 def _sort_start_points(local_search: Any) -> None:

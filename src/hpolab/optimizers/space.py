@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 from ConfigSpace import Configuration, ConfigurationSpace
 from ConfigSpace import hyperparameters as hp
-from ConfigSpace.exceptions import ForbiddenValueError
-from ConfigSpace.util import deactivate_inactive_hyperparameters
 from numpy.typing import NDArray
 
 from hpolab.errors import InputError, unknown
@@ -26,7 +24,21 @@ def _plain(value: Any) -> Any:
 
 def key(value: Any) -> str:
     """JSON that tells configurations apart, ``1`` from ``1.0`` included."""
-    return json.dumps(value, sort_keys=True, default=_stand_for)
+    try:
+        return json.dumps(value, sort_keys=True, default=_stand_for)
+    except TypeError:  # A dict among the choices has keys that JSON lacks, or that cannot be sorted.
+        return json.dumps(_with_text_keys(value), sort_keys=True, default=_stand_for)
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name if isinstance(name, str) else key(name): _with_text_keys(item) for name, item in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value
+
+
+def same_in_json(first: Any, second: Any) -> bool:
+    """JSON gives a dict's keys back as text, which sorts in another order than numbers do."""
+    return key(_with_text_keys(first)) == key(_with_text_keys(second))
 
 
 def _stand_for(value: Any) -> Any:
@@ -41,11 +53,18 @@ class Dimension:
     def __init__(self, parameter: Any) -> None:
         self.parameter, self.name = parameter, str(parameter.name)
         self.categorical = isinstance(parameter, hp.CategoricalHyperparameter)
-        self.choices: list[Any] = []
+        self.all_choices: list[Any] = []
         if self.categorical or isinstance(parameter, hp.OrdinalHyperparameter):
-            self.choices = list(map(_plain, parameter.choices if self.categorical else parameter.sequence))
+            self.all_choices = list(map(_plain, parameter.choices if self.categorical else parameter.sequence))
         elif isinstance(parameter, hp.Constant):
-            self.choices = [_plain(parameter.value)]
+            self.all_choices = [_plain(parameter.value)]
+        weights = getattr(parameter, "weights", None)
+        positions = [place for place in range(len(self.all_choices)) if weights is None or weights[place] > 0]
+        self.choices = [self.all_choices[place] for place in positions]
+        """Those that a search may choose: all but the ones of weight zero."""
+        self._is_constant = isinstance(parameter, hp.Constant)
+        self._codes = np.array([1] if self._is_constant else positions, dtype=float)
+        """What stands for each of them in ConfigSpace's own vectors."""
         self.integer = isinstance(parameter, hp.IntegerHyperparameter)
         self.size: float = len(self.choices) or parameter.size
 
@@ -62,12 +81,24 @@ class Dimension:
     def coordinate(self, value: Any) -> float:
         return float(self.choices.index(value) if self.choices else self.parameter.to_vector(value))
 
+    def to_configspace(self, coordinates: Vector) -> Vector:
+        """ConfigSpace counts the choices of weight zero too, and writes a constant as 1."""
+        if not self.choices:
+            return coordinates
+        codes = self._codes[np.nan_to_num(coordinates).round().astype(int).clip(0, len(self.choices) - 1)]
+        return np.where(np.isnan(coordinates), np.nan, codes)
+
+    def from_configspace(self, code: float) -> Any:
+        return self.all_choices[0 if self._is_constant else round(code)] if self.choices else self.value(code)
+
     def accept(self, given: Any) -> Any:
         """The value in this dimension that ``given``, typed by a user or read from JSON, stands for."""
         given = _plain(given)
         if self.choices:
-            for choice in self.choices:
-                if key(choice) == key(given) or (isinstance(given, int | float) and choice == given):
+            if any(choice is given for choice in self.all_choices):
+                return given
+            for choice in self.all_choices:
+                if same_in_json(choice, given) or (isinstance(given, int | float) and choice == given):
                     return choice
         elif isinstance(given, int | float) and self.parameter.lower <= given <= self.parameter.upper:
             if not self.integer:
@@ -91,6 +122,7 @@ class Space:
         self.configspace = copy.deepcopy(configspace)  # Sampling moves its generator; the caller's stays put.
         self.dimensions = [Dimension(parameter) for parameter in self.configspace.values()]
         self.by_name = {dimension.name: dimension for dimension in self.dimensions}
+        self._with_zero_weights = [d for d in self.dimensions if len(d.choices) < len(d.all_choices)]
         self.is_box = not (configspace.conditions or configspace.forbidden_clauses)
 
     @property
@@ -107,13 +139,27 @@ class Space:
 
     def obeying_rules(self, vectors: Vector) -> Vector:
         """The rows that are not forbidden, with NaN for each inactive hyper-parameter."""
-        columns = vectors.T.copy()
+        if self.is_box:
+            return vectors.copy()
+        columns = np.array([d.to_configspace(column) for d, column in zip(self.dimensions, vectors.T, strict=True)])
         for column, dimension in zip(columns, self.dimensions, strict=True):  # Parents come before their children.
             for condition in self.configspace.parent_conditions_of[dimension.name]:
                 column[~condition.satisfied_by_vector_array(columns)] = np.nan
+        allowed = np.ones(len(vectors), dtype=bool)
         for clause in self.configspace.forbidden_clauses:
-            columns = columns[:, ~clause.is_forbidden_vector_array(columns)]
-        return columns.T
+            allowed &= ~clause.is_forbidden_vector_array(columns)
+        return np.where(np.isnan(columns.T), np.nan, vectors)[allowed]
+
+    def to_configspace(self, config: Config) -> Vector:
+        return np.hstack([d.to_configspace(x) for d, x in zip(self.dimensions, self.vector(config), strict=True)])
+
+    def from_configspace(self, configuration: Configuration) -> Config:
+        pairs = zip(self.dimensions, configuration.get_array(), strict=True)
+        return {dimension.name: dimension.from_configspace(code) for dimension, code in pairs if not np.isnan(code)}
+
+    def searches(self, config: Config) -> bool:
+        """Whether a search may choose it. A choice of weight zero is trained only if the caller gives it."""
+        return all(config[d.name] in d.choices for d in self._with_zero_weights if d.name in config)
 
     def accept(self, given: Mapping[str, Any]) -> Config:
         for name in given:
@@ -133,17 +179,14 @@ class Space:
         """Random configurations; then, of a finite space, every one, so that none is overlooked."""
         self.configspace.seed(seed)
         for _ in range(200):
-            yield self.config(self.configspace.sample_configuration().get_array())
+            yield self.from_configspace(self.configspace.sample_configuration())
         if np.isfinite(self.size):
             for values in itertools.product(*(dimension.levels() for dimension in self.dimensions)):
                 config = dict(zip(self.by_name, values, strict=True))
-                if not self.is_box:
-                    try:
-                        active = deactivate_inactive_hyperparameters(config, self.configspace)
-                    except ForbiddenValueError:
-                        continue
-                    config = self.config(active.get_array())
-                yield config
+                if self.is_box:
+                    yield config
+                else:
+                    yield from map(self.config, self.obeying_rules(self.vector(config)[None]))
 
     def describe(self) -> dict[str, Any]:
         """What a journal keeps, to know its own space again."""
@@ -153,7 +196,7 @@ class Space:
             shape = ("lower", "upper", "log", "weights", "mu", "sigma", "alpha", "beta")
             described[dimension.name] = {
                 "type": type(parameter).__name__.removesuffix("Hyperparameter"),
-                **({"choices": dimension.choices} if dimension.choices else {}),
+                **({"choices": dimension.all_choices} if dimension.choices else {}),
                 **{name: value for name in shape if (value := getattr(parameter, name, None)) is not None},
             }
         if not self.is_box:

@@ -8,10 +8,11 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from hpolab.optimizers.backend import Backend, Suggestion
 from hpolab.optimizers.space import Config, Dimension, key
 
-optuna.logging.set_verbosity(optuna.logging.WARNING)
-
 
 class Tpe(Backend):
+    uses_global_generator = False
+    loggers = ("optuna",)
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._distributions = {dimension.name: _distribution(dimension) for dimension in self.space.dimensions}

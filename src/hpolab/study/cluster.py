@@ -1,13 +1,13 @@
 """Trials on a Dask cluster. The objective and its data travel through the scheduler: no disk is shared."""
 
-import multiprocessing
 import threading
 import time
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from distributed import Client, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from hpolab.errors import SearchError
 from hpolab.study.outcome import Objective, Outcome
@@ -26,9 +26,6 @@ class ObjectivePlugin(WorkerPlugin):
         self.packed = packed
         self.children: dict[int, Worker] = {}
 
-    def setup(self, worker: Any) -> None:
-        multiprocessing.current_process().daemon = False  # Under a nanny it is one, and may have no children.
-
     def teardown(self, worker: Any) -> None:
         for child in self.children.values():
             child.close()
@@ -38,6 +35,17 @@ def _run(name: str, config: dict[str, Any], seed: int) -> Outcome:
     plugin = get_worker().plugins[name]
     assert isinstance(plugin, ObjectivePlugin)
     return plugin.children.setdefault(threading.get_ident(), Worker()).run(plugin.packed, config, seed)
+
+
+def _pass_on(outcome: Future[Outcome], start: float, task: Future[Outcome]) -> None:
+    """Dask gives up on a task once several workers have died of it. That is a failed trial."""
+    try:
+        outcome.set_result(task.result())
+    except KilledWorker:
+        reason = "each Dask worker that trained it died"
+        outcome.set_result(Outcome(None, time.perf_counter() - start, reason=reason))
+    except Exception as error:
+        outcome.set_exception(error)
 
 
 class Cluster:
@@ -68,8 +76,10 @@ class Cluster:
             self._unregister()
             self._client.register_plugin(ObjectivePlugin(packed), name=packed.name)
             self._registered = packed.name
-        future: Future[Outcome] = self._executor.submit(_run, packed.name, config, seed)
-        return future
+        outcome: Future[Outcome] = Future()
+        task = self._executor.submit(_run, packed.name, config, seed)
+        task.add_done_callback(partial(_pass_on, outcome, time.perf_counter()))
+        return outcome
 
     def _unregister(self) -> None:
         if self._registered:

@@ -1,7 +1,9 @@
 """Call an objective once. Workers import this, so it imports nothing heavy."""
 
+import copy
 import math
 import time
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,16 +23,20 @@ class Outcome:
     metrics: dict[str, Any] = field(default_factory=dict)
     reason: str = ""
     machine: str = ""
+    traceback: str = field(default="", compare=False)
+    """Of the error that made it fail. No journal keeps it."""
 
 
 def evaluate(objective: Objective, config: dict[str, Any], seed: int, cpu_time: bool = False) -> Outcome:
     clock = time.process_time if cpu_time else time.perf_counter
+    config = copy.deepcopy(config)  # The objective may change a list, or fit an estimator, that is a choice.
     start = clock()
     try:
-        returned = objective(dict(config), seed)
+        returned = objective(config, seed)
         outcome = _read(returned, clock() - start)
     except (Exception, SystemExit) as error:
-        outcome = Outcome(None, clock() - start, reason=f"{type(error).__name__}: {error}")
+        reason = f"{type(error).__name__}: {error}"
+        outcome = Outcome(None, clock() - start, reason=reason, traceback=traceback.format_exc())
     return replace(outcome, machine=machine_id())
 
 

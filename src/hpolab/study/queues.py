@@ -6,14 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from hpolab.errors import InputError, SearchError
+from hpolab.errors import InputError
 from hpolab.optimizers import Optimizer
 from hpolab.optimizers.backend import Backend
 from hpolab.optimizers.space import Space, key
+from hpolab.study import failures
 from hpolab.study.journal import Journal
 from hpolab.study.trial import COLUMNS, Job, Trial
 
 MAX_BUDGET, MAX_WORKERS = 1_000_000, 1024
+HOPELESS_AFTER = 10
+"""A search ends if its first so many trials all fail with the same error."""
 
 
 class TrialQueue(ABC):
@@ -141,9 +144,13 @@ class Search(TrialQueue):
                 return Job(self._asked - 1, suggestion.config, self.plan.seed, suggestion.origin, seconds)
         return None
 
+    def finish(self, trial: Trial) -> None:
+        super().finish(trial)
+        if len(self.trials) == HOPELESS_AFTER and failures.are_alike(trials := self.ordered()):
+            raise failures.hopeless(trials)
+
     def best(self) -> Trial:
         trials = self.ordered()
         if not (succeeded := [trial for trial in trials if trial.outcome.value is not None]):
-            first = trials[0]
-            raise SearchError(f"All {len(trials)} trials failed. The first, {first.job.config}: {first.outcome.reason}")
+            raise failures.all_failed(trials)
         return min(succeeded, key=lambda trial: trial.outcome.value or 0.0)

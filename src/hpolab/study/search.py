@@ -13,7 +13,7 @@ from ConfigSpace import ConfigurationSpace
 from hpolab.errors import InputError
 from hpolab.optimizers.backend import Backend
 from hpolab.optimizers.space import Config, Space
-from hpolab.study import loop
+from hpolab.study import failures, loop
 from hpolab.study.journal import Journal
 from hpolab.study.pools import InProcess, open_pool
 from hpolab.study.queues import Plan, Search
@@ -82,5 +82,6 @@ def search(
             watch.note()
         loop.run(seeded, [study], pool, {}, watch.after_trial if watch else lambda trial, trained: None)
     best = study.best()
+    failures.tell(study.ordered())
     assert best.outcome.value is not None
     return Study(dict(best.job.config), best.outcome.value, table(study.ordered()))

@@ -1,6 +1,7 @@
 """A child process that trains one trial at a time, and can be killed without harm to the study."""
 
 import math
+import multiprocessing
 import os
 import pickle
 import signal
@@ -10,12 +11,12 @@ import uuid
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from typing import Any, NamedTuple
 
-import cloudpickle
 import loky
 import psutil
 from loky.backend.context import LokyContext
 
 from hpolab.errors import InputError, SearchError
+from hpolab.study import shipping
 from hpolab.study.outcome import Objective, Outcome, evaluate
 
 ENVIRONMENT = {
@@ -51,8 +52,8 @@ class Packer:
     def pack(self, objective: Objective) -> PackedObjective:
         if objective is not self._objective:
             try:
-                pickled = cloudpickle.dumps(objective)
-            except TypeError as error:
+                pickled = shipping.dumps(objective)
+            except (TypeError, RuntimeError, pickle.PicklingError) as error:
                 raise InputError(f"The objective cannot be sent to a worker process: {error}.") from error
             self._packed = PackedObjective(f"hpolab-{uuid.uuid4().hex}", pickled, *self._timing)
             self._objective = objective
@@ -93,6 +94,9 @@ class Worker:
             if self._closed:
                 raise CancelledError
             if self._executor is None:
+                # The workers of multiprocessing.Pool and of Dask are daemons, which may have no children, lest those
+                # be orphaned. Ours end with their parent.
+                multiprocessing.current_process().daemon = False
                 # By name, the context would be that of joblib's copy of loky, and each child would import joblib.
                 self._executor = loky.ProcessPoolExecutor(
                     1, context=LokyContext(), initializer=_start, initargs=(os.getpid(),), env=ENVIRONMENT
@@ -131,7 +135,7 @@ def _start(parent: int) -> None:
 def _unpack(pickled: bytes) -> None:
     _objectives.clear()
     try:
-        _objectives.append(pickle.loads(pickled))
+        _objectives.append(shipping.loads(pickled))
     except Exception as error:
         raise SearchError(f"A worker cannot load the objective: {type(error).__name__}: {error}") from error
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from hpolab.datasets.runs import Runs
 from hpolab.errors import InputError, unknown
@@ -110,6 +111,7 @@ class DriftRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Runs, return_std: bool = False) -> Any:
+        check_is_fitted(self)
         if X.channels != self.channels_:
             raise InputError(f"The model was fitted to the channels {self.channels_}, not to {X.channels}.")
         mean, deviation = self.drift_.predict(X)
