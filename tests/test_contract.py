@@ -75,6 +75,14 @@ def test_if_nothing_succeeds_the_first_cause_is_shown(optimizer):
 
 
 @every_optimizer
+def test_maximizing_is_minimizing_the_negative(optimizer):
+    lowest = search(bowl, mixed_space(), optimizer, 10)
+    highest = search(lambda c: bowl(c) | {"value": -bowl(c)["value"]}, mixed_space(), optimizer, 10, maximize=True)
+    assert highest.trials["value"].equals(-lowest.trials["value"])
+    assert (highest.best_value, highest.best_config) == (-lowest.best_value, lowest.best_config)
+
+
+@every_optimizer
 def test_a_flat_objective_and_a_large_seed(optimizer):
     assert len(search(lambda config: 0, line(), optimizer, budget=9, seed=2**32 - 1).trials) == 9
 

@@ -1,17 +1,26 @@
 """Reproducible hyper-parameter optimisation. Start with :func:`hpolab.search`."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hpolab.study.search import Study, search
+    from hpolab.study.comparison import Comparison, compare
+    from hpolab.study.results import Study, load
+    from hpolab.study.search import search
 
-__all__ = ["Study", "search"]
+__all__ = ["Comparison", "Study", "compare", "load", "search"]
+
+_MODULES = {
+    "Comparison": "study.comparison",
+    "Study": "study.results",
+    "compare": "study.comparison",
+    "load": "study.results",
+    "search": "study.search",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that ``import hpolab`` and ``hpolab --help`` are instant."""
-    if name in __all__:
-        from hpolab.study import search
-
-        return getattr(search, name)
+    if name in _MODULES:
+        return getattr(importlib.import_module(f"hpolab.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'hpolab' has no attribute {name!r}")

@@ -75,7 +75,7 @@ class Optimizer:
     """``ask`` for a configuration, train it, ``tell`` the value. The same calls give the same answers.
 
     All optimizers with one seed share their initial design, which is the start of that seed's random search.
-    A backend with its own start takes that instead, unless ``n_initial`` is given.
+    A backend with its own start takes that instead, unless ``n_initial`` or ``shared_start`` is given.
     """
 
     def __init__(
@@ -86,6 +86,7 @@ class Optimizer:
         seed: int,
         initial: Sequence[Config] = (),
         options: Mapping[str, Any] | None = None,
+        shared_start: bool = False,
     ) -> None:
         self._class, self._name = backend_class(optimizer), name_of(optimizer)
         if not (space.is_box or self._class.supports_rules):
@@ -94,7 +95,7 @@ class Optimizer:
             )
         self._options = self._class.options_type.check(options or {}, f"{self._name} option")
         self._space, self._budget, self._seed, self._initial = space, budget, seed, initial
-        self._n_initial = self._options.n_initial or default_n_initial(space, budget)
+        self._n_initial = self._options.n_initial or min(2 * (len(space.dimensions) + 1), max(2, budget // 3))
         self._pending: dict[str, Config] = {}
         self._taken: set[str] = set()
         self._results: list[Result] = []
@@ -106,7 +107,7 @@ class Optimizer:
         self._is_broken = self._has_warned = False
         with self._isolated(seed):
             self._build_backend()
-            if self._options.n_initial is None and (start := self._backend.own_start()):
+            if self._options.n_initial is None and not shared_start and (start := self._backend.own_start()):
                 self._initial, self._n_initial = [*initial, *start[len(initial) :]], len(start)
 
     def ask(self) -> Suggestion | None:
@@ -203,7 +204,3 @@ class Optimizer:
                 return Suggestion(config, suggestion.origin)
             self._backend.repeated(config, self._in_units(self._observed.get(key(config), self._worst)))
         return None
-
-
-def default_n_initial(space: Space, budget: int) -> int:
-    return min(2 * (len(space.dimensions) + 1), max(2, budget // 3))

@@ -4,7 +4,7 @@ import copy
 import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from ConfigSpace import Configuration, ConfigurationSpace
@@ -16,6 +16,7 @@ from hpolab.fingerprint import fingerprint
 
 Config = dict[str, Any]
 Vector = NDArray[np.float64]
+RULES = "(rules)"
 
 
 def _plain(value: Any) -> Any:
@@ -125,6 +126,25 @@ class Space:
         self._with_zero_weights = [d for d in self.dimensions if len(d.choices) < len(d.all_choices)]
         self.is_box = not (configspace.conditions or configspace.forbidden_clauses)
 
+    @classmethod
+    def from_description(cls, described: Mapping[str, Any]) -> Self:
+        """The ranges and choices of a described space, without its rules, weights and distributions."""
+        configspace = ConfigurationSpace()
+        for name, shape in described.items():
+            if name == RULES:
+                continue
+            if "choices" in shape:
+                ordered = shape["type"] == "Ordinal"
+                configspace.add(
+                    (hp.OrdinalHyperparameter if ordered else hp.CategoricalHyperparameter)(name, shape["choices"])
+                )
+            else:
+                uniform = (
+                    hp.UniformIntegerHyperparameter if "Integer" in shape["type"] else hp.UniformFloatHyperparameter
+                )
+                configspace.add(uniform(name, shape["lower"], shape["upper"], log=shape["log"]))
+        return cls(configspace)
+
     @property
     def size(self) -> float:
         return float(np.prod([float(dimension.size) for dimension in self.dimensions]))
@@ -175,6 +195,14 @@ class Space:
                 raise InputError(f"The configuration {config} lies outside the space: {error}") from None
         return config
 
+    def fitting(self, given: Mapping[str, Any]) -> Config | None:
+        """A configuration of another space as one of this, if a search of this space could choose it."""
+        try:
+            config = self.accept(given)
+        except InputError:
+            return None
+        return config if self.searches(config) else None
+
     def candidates(self, seed: int) -> Iterator[Config]:
         """Random configurations; then, of a finite space, every one, so that none is overlooked."""
         self.configspace.seed(seed)
@@ -201,5 +229,5 @@ class Space:
             }
         if not self.is_box:
             rules = [*self.configspace.conditions, *self.configspace.forbidden_clauses]
-            described["(rules)"] = sorted(map(str, rules))
+            described[RULES] = sorted(map(str, rules))
         return dict(json.loads(key(described)))

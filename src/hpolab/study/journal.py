@@ -17,6 +17,8 @@ from hpolab.study.machine import environment
 from hpolab.study.trial import Trial
 
 FORMAT, VERSION = "hpolab-journal", 2
+OMITTED = {"direction": "minimize"}
+"""What a header means by leaving a part of the study out."""
 
 
 class Contents(NamedTuple):
@@ -75,7 +77,7 @@ class Journal:
         if self._record and len(self._record.trials) >= len(contents.trials):
             contents = self._record
         for part, ours in self._identity.items() if contents.header else ():
-            if key(theirs := contents.header["study"].get(part)) != key(ours):
+            if key(theirs := (OMITTED | contents.header["study"]).get(part)) != key(ours):
                 raise JournalError(
                     f"The journal {self.path} is of a different {part} ({_change(theirs, ours)}). It is left as it "
                     "is: give this study a journal of its own."
@@ -113,9 +115,9 @@ class Journal:
                 raise
         return contents.trials
 
-    def append(self, trial: Trial) -> None:
+    def append(self, *trials: Trial) -> None:
         with self._writing(), self.path.open("ab") as file:
-            file.write(f"{trial.to_json()}\n".encode())
+            file.write("".join(f"{trial.to_json()}\n" for trial in trials).encode())
             file.flush()
             os.fsync(file.fileno())
 

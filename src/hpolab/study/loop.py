@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 
 from hpolab.errors import SearchError
+from hpolab.study import interrupts
 from hpolab.study.outcome import Objective, Outcome
 from hpolab.study.pools import Pool
 from hpolab.study.queues import TrialQueue
@@ -42,18 +43,20 @@ def run(
                 return True
         return False
 
-    while not is_over():
-        has_room = not futures or len(futures) < pool.size()
-        started = has_room and start_one()
-        if not started and not futures:
-            return
-        for future in wait(futures, 0 if started else 1, FIRST_COMPLETED).done:
-            try:
-                outcome = future.result()
-            except CancelledError:
-                raise SearchError("The cluster dropped a trial. The same command will go on from here.") from None
-            key = futures.pop(future)
-            if outcome.value is not None:
-                known[key] = outcome
-            for place, (queue, job) in enumerate(waiting.pop(key)):
-                finish(queue, Trial(job, outcome), trained=place == 0)
+    with interrupts.remembered() as check_interrupt:
+        while not is_over():
+            has_room = not futures or len(futures) < pool.size()
+            started = has_room and start_one()
+            check_interrupt()  # Before any outcome is kept: an objective that caught Ctrl-C has not finished its work.
+            if not started and not futures:
+                return
+            for future in wait(futures, 0 if started else 1, FIRST_COMPLETED).done:
+                try:
+                    outcome = future.result()
+                except CancelledError:
+                    raise SearchError("The cluster dropped a trial. The same command will go on from here.") from None
+                key = futures.pop(future)
+                if outcome.value is not None:
+                    known[key] = outcome
+                for place, (queue, job) in enumerate(waiting.pop(key)):
+                    finish(queue, Trial(job, outcome), trained=place == 0)

@@ -50,7 +50,9 @@ class Watch:
         self._inputs = inputs_of(self._objective) | {"choices": Input("a choice in the space", self._choices)}
         return {place: found.digest for place, found in self._inputs.items()}
 
-    def check(self, journal: Journal, train: Callable[[Job], Outcome]) -> None:
+    def check(
+        self, journal: Journal, train: Callable[[Job], Outcome], advice: str = "Give this study a journal of its own"
+    ) -> None:
         """Refuse a journal of another objective."""
         header, trials, _ = journal.contents()
         self._first = header["study"].get("objective") if header else self._first
@@ -62,9 +64,8 @@ class Watch:
             states = stored["states"] if stored["first"] == self._first else states
         if cause := self._difference(states, trials, train):
             raise JournalError(
-                f"The journal {journal.path} is of a different objective: {cause}. It is left as it is. Give this "
-                "study a journal of its own. If the stored results still hold, vouch for them with a version, such as "
-                'search(..., version="2").'
+                f"The journal {journal.path} is of a different objective: {cause}. It is left as it is. {advice}. "
+                'If the stored results still hold, vouch for them with a version, such as search(..., version="2").'
             )
         self.states = states + [state for state in self.states if state not in states]
 

@@ -1,7 +1,7 @@
 """A trial, its line in a journal, and the tidy table of many."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import pandas as pd
@@ -32,27 +32,36 @@ class Job:
 class Trial:
     job: Job
     outcome: Outcome
+    elapsed: float | None = field(default=None, compare=False)
+    """In a search with a limit of seconds: how many of them had passed when this trial ended."""
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.outcome.value is None else "ok"
 
     def fields(self) -> dict[str, Any]:
         job, outcome = self.job, self.outcome
-        status = "failed" if outcome.value is None else "ok"
-        values = outcome.value, status, outcome.train_seconds, job.suggest_seconds, job.origin, outcome.reason
+        values = outcome.value, self.status, outcome.train_seconds, job.suggest_seconds, job.origin, outcome.reason
         return dict(zip(COLUMNS, values, strict=True))
 
     def to_json(self) -> str:
         job, outcome = self.job, self.outcome
         line = {"trial": job.number, "config": job.config, "seed": job.seed}
+        line |= {} if self.elapsed is None else {"elapsed": self.elapsed}
         return key(line | self.fields() | {"metrics": outcome.metrics, "machine": outcome.machine})
 
     @classmethod
     def from_json(cls, line: dict[str, Any]) -> Self:
         job = Job(line["trial"], dict(line["config"]), line["seed"], line["origin"], line["suggest_seconds"])
         details = dict(line["metrics"]), line["reason"], line["machine"]
-        return cls(job, Outcome(line["value"], line["train_seconds"], *details))
+        return cls(job, Outcome(line["value"], line["train_seconds"], *details), line.get("elapsed"))
 
 
-def table(trials: Iterable[Trial]) -> pd.DataFrame:
-    """A row per trial. A hyper-parameter of mixed types keeps them: ``None`` does not become NaN."""
+def table(trials: Iterable[Trial], reserved: Collection[str] = ()) -> pd.DataFrame:
+    """A row per trial. A hyper-parameter of mixed types keeps them: ``None`` does not become NaN.
+
+    ``reserved`` are the names of columns to come. A hyper-parameter or a metric of such a name gets a prefix.
+    """
     trials = list(trials)
     index = pd.Index([trial.job.number for trial in trials], name="trial")
     configs = pd.DataFrame([trial.job.config for trial in trials], index, dtype=object)
@@ -60,6 +69,7 @@ def table(trials: Iterable[Trial]) -> pd.DataFrame:
     configs[uniform] = configs[uniform].infer_objects()
     fields = pd.DataFrame([trial.fields() for trial in trials], index).astype({"value": float})
     metrics = pd.DataFrame([dict(sorted(trial.outcome.metrics.items())) for trial in trials], index)
-    taken = {*configs.columns, *COLUMNS}
+    configs = configs.rename(columns=lambda name: f"param_{name}" if name in reserved else name)
+    taken = {*configs.columns, *COLUMNS, *reserved}
     metrics = metrics.rename(columns=lambda name: f"metric_{name}" if name in taken else name)
     return pd.concat([configs, fields, metrics], axis=1)
