@@ -13,7 +13,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from hpolab.analysis import regret, rivals
 from hpolab.analysis.study_importance import without_outliers
@@ -141,12 +141,14 @@ def race(trials: pd.DataFrame, maximize: bool) -> Figure:
             look = {"color": shade, "linestyle": next(dashes[shade]), "label": literal(name(label))}
             axes.step(shown.index, shown["value"], where="post", linewidth=1.8, **look)
             axes.fill_between(shown.index, shown["low"], shown["high"], step="post", color=shade, alpha=0.12, lw=0)
-    settled = losses[losses["evaluations"] > losses["evaluations"].max() / 10]
+    settled = losses[losses["evaluations"] > losses["evaluations"].max() / 3]
     worst = settled.groupby(["optimizer", "evaluations"])["regret"].median().max()
     _value_axis(both[0], *sorted([sign * losses["regret"].min(), sign * worst]))
     both[0].set(xlabel="Trials", ylabel="Best value so far")
     both[0].xaxis.set_major_locator(MaxNLocator(5, integer=True))
     both[1].set(xlabel="Seconds of training and suggestion", xscale="log")
+    both[1].xaxis.set_major_formatter("{x:g}")
+    both[1].xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(1, 0.3)))
     lines = both[0].get_lines()
     figure.legend(lines, [line.get_label() for line in lines], loc="outside upper center", ncols=min(len(lines), 5))
     return figure

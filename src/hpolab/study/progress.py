@@ -51,6 +51,7 @@ class Progress:
             self._line.n = self._share()
             self._line.set_description_str(self._text(), refresh=False)
             self._line.close()
+            self._line.fp.flush()
 
     def _count(self, trial: Trial) -> None:
         self._failed += trial.status == "failed"
