@@ -17,9 +17,14 @@ def example(page):
     return namespace
 
 
-def test_the_search_example(tmp_path, monkeypatch):
+def test_the_tour_of_search(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert example("search.md")["study"].best_config["rate"] == pytest.approx(0.03, abs=0.02)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "search.md").read_text(), re.DOTALL)
+    exec("\n".join(blocks), tour := {})
+    study, longer = tour["study"], tour["longer"]
+    assert study.best_config["gamma"] < 0.003 and 0.9 < study.best_value <= longer.best_value
+    assert study.importance().index[0] == "gamma" and longer.trials["origin"].eq("reused").sum() == 15
+    assert all((tmp_path / name).exists() for name in ("study.png", "study.html", "comparison.html"))
 
 
 def test_the_drift_example():

@@ -28,7 +28,7 @@ from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
 from hpolab.study.outcome import Objective, Outcome
 from hpolab.study.pools import Pool, default_workers, open_pool
-from hpolab.study.queues import FixedList, Plan, Search, TrialQueue
+from hpolab.study.queues import FixedList, Plan, Search, TrialQueue, table_of_searches
 from hpolab.study.trial import Job, Trial, table
 
 
@@ -94,9 +94,7 @@ class Lab:
             self._run(stage, searches, newly_looked_up=int(sum(lacking)) if looked_up else 0)
             winners = [search.best() for search in searches]
             self._check(stage, winners, [trial for search in searches for trial in search.ordered()])
-        keys = [(plan.name, plan.seed) for plan in plans]
-        tables = [table(search.ordered()) for search in searches]
-        return pd.concat(tables, keys=keys, names=["optimizer", "seed", "trial"]).reset_index()
+        return table_of_searches(searches)
 
     def evaluate(
         self, name: str, objective: Objective, configs: Mapping[str, Config], seeds: Iterable[int]
