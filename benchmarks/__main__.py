@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from benchmarks import overheads, race, suggestions, tasks, training
+from benchmarks import machines, overheads, race, suggestions, tasks, training
 from hpolab import paths
 from hpolab.errors import unknown
 from hpolab.study.machine import environment
@@ -19,6 +19,7 @@ PARTS = {
     "startup": overheads.startup,
 }
 ON_REQUEST = {
+    "machines": machines.compare,
     "race": partial(race.compare, tasks.DEVELOPMENT),
     "race-held-out": partial(race.compare, tasks.HELD_OUT),
 }

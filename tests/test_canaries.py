@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from support import ROOT
 
+from hpolab.datasets import furnace
 from hpolab.datasets.images import open_digits
+from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.experiments.cheung import scoring as cheung
 from hpolab.experiments.drift import protocol
 from hpolab.experiments.landscape import families, search, table
@@ -15,6 +17,8 @@ from hpolab.experiments.shan import scoring as shan
 from hpolab.models.classifiers import DigitNetwork, RadialSVM
 from hpolab.models.drift import DriftRegressor
 from hpolab.models.forest import BlockForest
+from hpolab.tuning import problem
+from hpolab.tuning.steps import Tuning
 from hpolab.versions import DECLARED
 
 STORED = ROOT / "tests" / "stored" / "canaries.json"
@@ -48,7 +52,21 @@ def svm():
     return [model.svm_.intercept_[:5], model.predict(images.test_images[:9])]
 
 
+def tuning_defaults():
+    """The search's value of each default but the block MLP's, for numbers and for classes."""
+    readings, labels = furnace.simulate(30)
+    readings = readings.loc[readings.index.repeat(2)].drop(columns=["logged", "furnace", "voltage"])
+    values = []
+    for hardness in (labels["hardness"], np.where(labels["hardness"] > 360, "hard", "soft")):
+        source = problem.Source(readings, labels.assign(hardness=hardness), Layout("batch"), "hardness")
+        tuning = Tuning(problem.read(source), seconds=5)
+        objective = tuning.job.validation(tuning.split.folds[:1])
+        values += [objective(config, 0)["value"] for config in tuning.defaults if config["model"] != "mlp"]
+    return values
+
+
 CANARIES = {
+    "tuning": lambda phm: tuning_defaults(),
     "block forest": lambda phm: predictions(
         phm, forest(), forest(num_blocks=10, block_length=60, max_features="log2", max_depth=3, min_split=9)
     ),
@@ -93,7 +111,7 @@ def test_a_version_computes_what_it_did(name, simulated):
     assert entry in stored, (
         f"Put this line in {STORED.name}, in place of the last version's:\n{json.dumps(entry)}: {values}"
     )
-    tolerance = 1e-3 if name in ("drift model", "held-out predictions", "streamed errors") else 2e-5
+    tolerance = 1e-3 if name in ("drift model", "tuning", "held-out predictions", "streamed errors") else 2e-5
     assert values == pytest.approx(stored[entry], rel=tolerance, abs=1e-6), (
         f"'{name}' computes something else than before. If that is meant, raise the version in its @versioned line, "
         "and then run `make records`, which trains its trials again. If it is not meant, undo the change."

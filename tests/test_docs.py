@@ -27,6 +27,11 @@ def test_the_tour_of_search(tmp_path, monkeypatch):
     assert all((tmp_path / name).exists() for name in ("study.png", "study.html", "comparison.html"))
 
 
+def test_the_tuning_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len(example("your-data.md")["predictions"]) == 60 and (tmp_path / "report.html").exists()
+
+
 def test_the_drift_example():
     assert (example("drift.md")["deviation"] > 0).all()
 

@@ -7,15 +7,19 @@ if TYPE_CHECKING:
     from hpolab.study.comparison import Comparison, compare
     from hpolab.study.results import Study, load
     from hpolab.study.search import search
+    from hpolab.tuning.model import Model
+    from hpolab.tuning.tune import tune
 
-__all__ = ["Comparison", "Study", "compare", "load", "search"]
+__all__ = ["Comparison", "Model", "Study", "compare", "load", "search", "tune"]
 
 _MODULES = {
     "Comparison": "study.comparison",
+    "Model": "tuning.model",
     "Study": "study.results",
     "compare": "study.comparison",
     "load": "study.results",
     "search": "study.search",
+    "tune": "tuning.tune",
 }
 
 

@@ -1,78 +1,229 @@
-"""Score a configuration: within the search, and at the end on the runs that the search never saw."""
+"""Score the choice on the runs that the search never saw, and check what could make that score untrue."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import cross_val_score
+import pandas as pd
 
-from hpolab.datasets.runs import Runs
-from hpolab.models.drift.process import Array
 from hpolab.optimizers.space import Config
-from hpolab.tuning.candidates import build
-from hpolab.tuning.predictors import Predictor, freeze
-from hpolab.tuning.problem import Problem
-from hpolab.tuning.splits import Folds, Split
+from hpolab.study.outcome import Objective
+from hpolab.tuning import choice as choosing
+from hpolab.tuning import importance, splits, validation
+from hpolab.tuning.choice import Choice
+from hpolab.tuning.familiarity import Period
+from hpolab.tuning.features import Features, LearningFeatures
+from hpolab.tuning.job import CHECK_SHARE, Job
+from hpolab.tuning.shape import Array
+from hpolab.tuning.splits import Fold
+from hpolab.tuning.targets import AnyTarget
+from hpolab.tuning.targets.target import Blended, Widening
+from hpolab.tuning.validation import Validation, as_stored
 
-COVERAGE = 0.9
-SHUFFLED_RUNS, BATCH_CELLS = 3000, 4e7
-
-
-def rmse(errors: Any, axis: int = -1) -> Any:
-    return np.sqrt(np.mean(np.square(errors), axis=axis))
-
-
-def fit(config: Config, seed: int, runs: Runs, labels: Array) -> Predictor:
-    return freeze(build(config, seed).fit(runs, labels))
-
-
-def validate(config: Config, seed: int, runs: Runs, labels: Array, folds: Folds) -> dict[str, float]:
-    """The RMSE over ``folds``."""
-    scoring = "neg_mean_squared_error"
-    scores = cross_val_score(build(config, seed), runs, labels, cv=folds, scoring=scoring, error_score="raise")
-    return {"value": float(np.sqrt(np.average(-scores, weights=[len(scored) for _, scored in folds])))}
+Evaluate = Callable[[str, Objective, Mapping[str, Config], Iterable[int]], pd.DataFrame]
+"""As ``Lab.evaluate``: a stage's name, its objective, configurations by label, and seeds; a row for each."""
+MAX_SHUFFLED, SHUFFLING_SECONDS = 3000, 2e-7
+"""Runs, and seconds per reading."""
 
 
-def assess(config: Config, seed: int, problem: Problem, split: Split) -> dict[str, Any]:
-    """Fit to all development runs, and predict the held-out ones. ``config`` may ask for the ``importance``."""
-    importance = (config := dict(config)).pop("importance", False)
-    predictor = fit(config, seed, problem.runs[split.development], problem.labels[split.development])
-    runs, labels = problem.runs[split.held_out], problem.labels[split.held_out]
-    predictions, scales = predictor.predict(runs)
-    scores = {"value": rmse(predictions - labels), "predictions": predictions, "scales": scales}
-    return scores | ({"importance": _importance(predictor, runs, labels, predictions)} if importance else {})
+@dataclass(frozen=True)
+class Results:
+    job: Job
+    trials: pd.DataFrame
+    choice: Choice
+    """Made without the held-out runs."""
+    outputs: list[Array]
+    """Of each of its models, on the held-out runs."""
+    columns: pd.DataFrame
+    """What ``predict`` would print for them."""
+    importance: "pd.Series[float] | None"
+    checks: list[str]
+    final: Choice
+    """The members of the saved model, weighed again with the held-out runs too."""
+    target: AnyTarget
+    """Calibrated for those members."""
+    period: Period | None
 
 
-def interval_factor(scores: Any, labels: Array) -> float:
-    """Split conformal prediction: this many scales held 90% of the held-out errors."""
-    sizes = np.sort(np.abs(scores["predictions"] - labels) / scores["scales"])
-    return float(sizes[int(np.ceil(COVERAGE * (len(sizes) + 1))) - 1])
+@dataclass(frozen=True)
+class HeldOut:
+    """An objective: fit to all development runs, and predict the others. ``config`` may ask for ``shuffled`` runs."""
+
+    job: Job
+
+    def __fingerprint__(self) -> Any:
+        return "held-out", self.job
+
+    def __call__(self, config: Config, seed: int) -> dict[str, Any]:
+        job, problem, held_out = self.job, self.job.problem, self.job.split.held_out
+        member = validation.fit(config, seed, problem, job.features, job.split.development, job.fit_seconds)
+        outputs = member.outputs(problem.target, job.features, held_out)
+        found = {"outputs": outputs}
+        if problem.wild:
+            features = Features(problem.wild.runs, job.features.extractors)
+            found["wild"] = member.outputs(problem.target, features, np.arange(len(problem.wild.runs)))
+        if config.get("shuffled"):
+            runs = problem.runs[held_out[_shuffled_places(job)]]
+            found["shuffled_outputs"] = importance.shuffled_outputs(
+                member, problem.target, job.features.extractors, runs
+            )
+        value = problem.target.error(problem.target.predictions(outputs), problem.labels[held_out])
+        return {"value": value} | {name: as_stored(values) for name, values in found.items()}
 
 
-def _importance(predictor: Predictor, runs: Runs, labels: Array, predictions: Array) -> Array:
-    """By how much the RMSE rises when each run takes one channel from another run."""
-    rng = np.random.default_rng(0)
-    count = max(
-        min(SHUFFLED_RUNS // len(runs.channels), int(BATCH_CELLS / runs.values.shape[1] ** 2 / runs.lengths.mean())), 10
-    )
-    chosen = np.resize(rng.permutation(len(runs)), count)
-    shuffled = [
-        predictor.predict(batch)[0] for batch in _shuffled(runs[chosen].packed(), runs[rng.permutation(chosen)])
-    ]
-    errors = np.concatenate(shuffled).reshape(-1, count) - labels[chosen]
-    return np.asarray(rmse(errors) - rmse((predictions - labels)[chosen]))
+def _shuffled_places(job: Job) -> Array:
+    per_run = SHUFFLING_SECONDS * job.shape.n_channels * job.shape.mean_length
+    total = min(MAX_SHUFFLED, int(CHECK_SHARE * job.seconds / per_run / 4))
+    return importance.sample(job.split.held_out, job.shape.n_channels, total)
 
 
-def _shuffled(runs: Runs, donors: Runs) -> Iterator[Runs]:
-    """A copy of ``runs`` per channel, with that channel stretched from the donors; many copies to a batch."""
-    run = runs.run_of_rows()
-    rows = donors.starts[run] + (np.arange(len(run)) - runs.starts[run]) * donors.lengths[run] // runs.lengths[run]
-    size = max(int(BATCH_CELLS / runs.values.size), 1)
-    for first in range(0, len(runs.channels), size):
-        channels = range(len(runs.channels))[first : first + size]
-        batch = runs[np.tile(np.arange(len(runs)), len(channels))].packed()
-        for place, channel in enumerate(channels):
-            batch.values[place * len(run) :][: len(run), channel] = donors.values[:, channel][rows.astype(int)]
-            if (name := runs.channels[channel]) in runs.keys:  # The drift model reads a run column from the keys.
-                batch.keys.loc[batch.keys.index // len(runs) == place, name] = donors.keys[name].to_numpy()
-        yield batch
+class Assessment:
+    def __init__(self, job: Job, choice: Choice, evaluate: Evaluate) -> None:
+        self._job, self._choice, self._evaluate = job, job.finalists(choice), evaluate
+        self._problem, self._split, self._target = job.problem, job.split, job.problem.target
+
+    def results(self, trials: pd.DataFrame) -> Results:
+        choice, split, labels = self._choice, self._split, self._problem.labels
+        shuffling = self._to_shuffle()
+        rows = self._run("held-out", HeldOut(self._job), choice, shuffling)
+        outputs = self._sharpened(choice, rows["outputs"])
+        target = self._target.calibrated(choice.blended(), labels[split.scored], split.groups[split.scored])
+        columns = target.columns(choice.blended(outputs), Widening())
+        error = target.error(columns["prediction"].to_numpy(labels.dtype), labels[split.held_out])
+
+        everywhere = np.append(split.scored, split.held_out)
+        models = [
+            model._replace(outputs=np.vstack([model.outputs, held_out]))
+            for model, held_out in zip(choice.models, outputs, strict=True)
+        ]
+        final = Choice.among(models, choosing.truth(self._problem, split, everywhere)).members()
+        # The first choice never saw the held-out runs, so its errors on them are not flattered by the choosing.
+        seen = Blended(
+            *map(
+                np.concatenate,
+                zip(final.blended().take(slice(len(split.scored))), choice.blended(outputs), strict=True),
+            )
+        )
+        target = self._target.calibrated(seen, labels[everywhere], split.groups[everywhere])
+
+        checks = [*self._with_wild(rows, error), *self._without_suspects(outputs), *self._on_new_lots()]
+        rises = self._importance(shuffling, rows, outputs) if shuffling else None
+        return Results(self._job, trials, choice, outputs, columns, rises, checks, final, target, self._period())
+
+    def _run(self, stage: str, objective: Objective, choice: Choice, shuffling: Iterable[int] = ()) -> pd.DataFrame:
+        """A row per model. The dearest start first, so that all end together."""
+        configs = {
+            str(place): model.config | ({"shuffled": True} if place in shuffling else {})
+            for place, model in enumerate(choice.models)
+        }
+        dearest = dict(sorted(configs.items(), key=lambda item: -self._job.held_out_cost(item[1])))
+        return self._evaluate(stage, objective, dearest, [self._job.seed]).set_index("label").loc[list(configs)]
+
+    def _sharpened(self, choice: Choice, stored: Iterable[Any]) -> list[Array]:
+        pairs = zip(choice.models, stored, strict=True)
+        return [choosing.sharpened(self._problem, outputs, model.sharpness) for model, outputs in pairs]
+
+    def _check(self, stage: str, objective: Validation) -> tuple[list[int], Array]:
+        """The members that there is time for, and their blend's outputs on the objective's folds."""
+        costs = [self._job.cost(model.config, objective.folds) for model in self._choice.models]
+        if objective.features is not self._job.features:
+            costs = [
+                cost + self._features_cost(model.config, self._job.shape.n_runs)
+                for cost, model in zip(costs, self._choice.models, strict=True)
+            ]
+        places = self._job.affordable(self._choice, costs)
+        few = self._choice.only(places)
+        return places, few.blended(self._sharpened(few, self._run(stage, objective, few)["outputs"])).outputs
+
+    def _features_cost(self, config: Config, n_runs: int) -> float:
+        return self._job.candidates.features_cost([config], n_runs)
+
+    def _error(self, outputs: Array, rows: Array) -> float:
+        return self._target.error(self._target.predictions(outputs), self._problem.labels[rows])
+
+    def _to_shuffle(self) -> list[int]:
+        shape = self._job.shape
+        if shape.n_channels == 1 or not self._target.of_whole_runs:
+            return []
+        n_runs = len(_shuffled_places(self._job)) * shape.n_channels
+        least = SHUFFLING_SECONDS * n_runs * shape.n_channels * shape.mean_length / 4
+        return self._job.affordable(
+            self._choice, [least + self._features_cost(model.config, n_runs) for model in self._choice.models]
+        )
+
+    def _importance(self, places: list[int], rows: pd.DataFrame, outputs: list[Array]) -> "pd.Series[float]":
+        few, sampled = self._choice.only(places), _shuffled_places(self._job)
+        labels, channels = self._problem.labels[self._split.held_out[sampled]], self._problem.runs.channels
+        before = self._target.search_value(few.blended([outputs[place][sampled] for place in places]).outputs, labels)
+        shuffled = few.blended(self._sharpened(few, rows["shuffled_outputs"].iloc[places])).outputs
+        after = [self._target.search_value(part, labels) for part in np.split(shuffled, len(channels))]
+        return pd.Series(after, channels) - before
+
+    def _with_wild(self, rows: pd.DataFrame, error: float) -> list[str]:
+        if not (wild := self._problem.wild):
+            return []
+        outputs = self._choice.blended(self._sharpened(self._choice, rows["wild"])).outputs
+        squares = self._target.losses(self._target.predictions(outputs), wild.labels)
+        share = len(wild.labels) / (len(wild.labels) + len(self._problem.labels))
+        with_them = np.sqrt((1 - share) * error**2 + share * squares.mean())
+        return [
+            f"That is without the runs with wild labels, of which there are {len(wild.labels):,}. With them, at their "
+            f"share of {share:.2%} of the runs, the RMSE is {with_them:.4g}."
+        ]
+
+    def _without_suspects(self, outputs: list[Array]) -> list[str]:
+        job, names, held_out = self._job, self._problem.suspects, self._split.held_out
+        if not names:
+            return []
+        advice = (
+            f"These channels follow {self._target.name} very closely, or have its name: {', '.join(names)}. They are "
+            "used; if one is known only after the target is, leave it out with --ignore."
+        )
+        runs = self._problem.runs.without(names)
+        if not runs.channels:
+            return [f"{advice} Without them, no channel would be left."]
+        features = LearningFeatures(
+            runs, self._split.development, replace(job.shape, n_channels=len(runs.channels)), job.seed
+        )
+        folds = [Fold(self._split.development, held_out)]
+        objective = Validation(replace(self._problem, runs=runs), features, folds, job.fit_seconds, job.stop)
+        places, without = self._check("without-suspects", objective)
+        used = self._choice.only(places).blended([outputs[place] for place in places]).outputs
+        return [
+            f"{advice} The {self._target.metric} of {self._who(places)} is {self._error(used, held_out):.4g} with "
+            f"them, and {self._error(without, held_out):.4g} without them."
+        ]
+
+    def _on_new_lots(self) -> list[str]:
+        """For the first column of lots that the split does not keep whole."""
+        rows, strata = np.arange(len(self._problem.labels)), self._target.strata(self._problem.labels)
+        for name, levels in self._job.lots.items():
+            is_cut = np.isin(levels[self._split.held_out], levels[self._split.development]).mean() > 0.2
+            if is_cut and (folds := splits.folds(rows, pd.factorize(levels)[0], strata, repeat=False)):
+                places, outputs = self._check("new-lots", self._job.validation(folds))
+                error = self._error(outputs, np.concatenate([fold.scored for fold in folds]))
+                return [
+                    f"Runs that share a value of {name} have alike labels, and the held-out runs share theirs with "
+                    f"runs that were learnt from. On unseen lots, whose {name} is new, the {self._target.metric} of "
+                    f"{self._who(places)} is {error:.4g}. If new runs will come from new lots, give --group {name}."
+                ]
+        return []
+
+    def _who(self, places: list[int]) -> str:
+        return "the model" if len(places) == np.count_nonzero(self._choice.weights) else "a part of the blend"
+
+    def _period(self) -> Period | None:
+        """With the drift that a model of the first half of the runs meets in the second half."""
+        times, half = self._problem.runs.start_times, len(self._problem.labels) // 2
+        if not (self._problem.chronological and self._target.of_whole_runs and times[0] < times[-1]):
+            return None
+        drift, ages = 0.0, times[half:] - times[half - 1]
+        if self._job.shape.n_outputs == 1 and ages.any():
+            later = np.arange(half, len(times))
+            _, outputs = self._check("ageing", self._job.validation([Fold(np.arange(half), later)]))
+            errors = (outputs - self._target.answers(self._problem.labels[later]))[:, 0]
+            slope = errors @ ages / (ages @ ages)
+            chance = np.square((errors - slope * ages) * ages).sum() / (ages @ ages) ** 2
+            drift = float(np.sqrt(max(slope**2 - 2 * chance, 0)))
+        return Period(float(times[0]), float(times.max()), drift)

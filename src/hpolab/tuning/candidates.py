@@ -1,76 +1,89 @@
-"""The models that a search chooses among, and their space, sized to the data."""
+"""The models that a search chooses among: their space, their defaults, their cost, and how one is fitted.
 
-from typing import Any
+A configuration names its family as ``model``, and has each of that family's settings as ``family.setting``.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
-from ConfigSpace import Categorical, ConfigurationSpace, Float, InCondition, Integer, OrdinalHyperparameter
+from ConfigSpace import Categorical, ConfigurationSpace, EqualsCondition
 
-from hpolab.datasets.runs import Runs
-from hpolab.models.drift import DriftRegressor
-from hpolab.models.drift.summaries import FAMILIES
-from hpolab.models.forest import BlockForest
 from hpolab.optimizers.space import Config
+from hpolab.tuning.families import FAMILIES
+from hpolab.tuning.families.family import Lesson
+from hpolab.tuning.features import KINDS
+from hpolab.tuning.members import Member
+from hpolab.tuning.shape import Shape
 
-NAMES = {"drift": "drift model", "forest": "block forest", "mlp": "block MLP"}
-MAX_BLOCKS, MAX_BLOCK_WIDTH, MAX_BLOCK_CELLS = 8, 1500, 2e8
-SWITCHES = [*FAMILIES, "radial", "relevance", "heavy_tails"]
-"""The kernels on time, wear and tags stay on. The likelihood weighs them; a score on later runs barely sees them."""
-
-
-def block_lengths(runs: Runs) -> list[int]:
-    """Up to a third of the usual run, and no longer than memory allows."""
-    room = min(MAX_BLOCK_WIDTH, MAX_BLOCK_CELLS / (MAX_BLOCKS * len(runs))) / len(runs.channels)
-    longest = max(min(float(np.median(runs.lengths)) / 3, room), 2)
-    return sorted(set(np.geomspace(1, longest, 6).round().astype(int).tolist()))
+LOGARITHM_RANK = 3
+"""How many ranks a model of the labels' logarithm comes after the same model of the labels."""
 
 
-def space_for(runs: Runs) -> ConfigurationSpace:
-    owners: dict[tuple[str, ...], list[Any]] = {
-        ("drift",): [
-            *(Categorical(name, [True, False]) for name in SWITCHES),
-            Categorical("scaling", ["clipped", "ranks", "whole"]),
-        ],
-        ("forest", "mlp"): [
-            Integer("num_blocks", (1, MAX_BLOCKS)),
-            OrdinalHyperparameter("block_length", block_lengths(runs)),
-        ],
-        ("forest",): [
-            Integer("n_trees", (10, 120), log=True),
-            OrdinalHyperparameter("max_features", ["log2", "sqrt", 0.3, 1.0]),
-            Integer("min_split", (2, 20), log=True),
-        ],
-        ("mlp",): [
-            OrdinalHyperparameter("units", [16, 32, 64, 128, 256]),
-            Categorical("activation", ["relu", "tanh"]),
-            Float("learning_rate", (0.001, 0.05), log=True),
-            Integer("epochs", (5, 60), log=True),
-        ],
-    }
-    space = ConfigurationSpace({"model": list(NAMES)})
-    for models, parameters in owners.items():
-        space.add(*parameters, *(InCondition(parameter, space["model"], list(models)) for parameter in parameters))
-    return space
+def settings_of(config: Config) -> Config:
+    return {name.partition(".")[2]: value for name, value in config.items() if name.startswith(f"{config['model']}.")}
 
 
-def starts(runs: Runs) -> dict[str, Config]:
-    """An untuned configuration of each model. The search begins with them."""
-    lengths, defaults = block_lengths(runs), DriftRegressor().get_params()
-    blocks = {"num_blocks": 3, "block_length": lengths[len(lengths) // 2]}
-    return {
-        "drift": {"model": "drift", **{name: defaults[name] for name in [*SWITCHES, "scaling"]}},
-        "forest": {"model": "forest", **blocks, "n_trees": 30, "max_features": "sqrt", "min_split": 2},
-        "mlp": {"model": "mlp", **blocks, "units": 64, "activation": "relu", "learning_rate": 0.01, "epochs": 20},
-    }
+def kind_of(config: Config) -> str | None:
+    """Of features."""
+    return settings_of(config).get("features")
 
 
-def build(config: Config, seed: int) -> Any:
-    given = {name: value for name, value in config.items() if name != "model"}
-    if config["model"] == "drift":
-        return DriftRegressor(**given)
-    if config["model"] == "forest":
-        return BlockForest(**given, random_state=seed)
-    from hpolab.models.mlp import BlockMLP
+def title(config: Config) -> str:
+    kind, family = kind_of(config), FAMILIES[config["model"]].title
+    chosen = "selected " if settings_of(config).get("focus") else ""
+    words = f"{family} on {chosen}{KINDS[kind].description}" if kind else family
+    return f"{words}, for the logarithm" if config.get("logarithm") else words
 
-    units, activation = given.pop("units"), given.pop("activation")
-    layers = {"hidden_1": units, "hidden_2": units, "activation_1": activation, "activation_2": activation}
-    return BlockMLP(**given, **layers, activation_3="linear", batch_size=16, momentum=0.9, random_state=seed)
+
+def fit(config: Config, lesson: Lesson) -> Member:
+    """Its outputs keep within half the answers' range of that range."""
+    low, high, logarithm = lesson.answers.min(), lesson.answers.max(), bool(config.get("logarithm"))
+    if logarithm:
+        lesson = replace(lesson, answers=lesson.target.to_logarithm(lesson.answers))
+    predictor = FAMILIES[config["model"]].fit(settings_of(config), lesson)
+    return Member(title(config), predictor, logarithm, np.array([low, high]) + np.array([-0.5, 0.5]) * (high - low))
+
+
+@dataclass(frozen=True)
+class Candidates:
+    shape: Shape
+    names: Collection[str] | None = None
+    """Of the families to choose among, if not all."""
+
+    def _families(self) -> list[str]:
+        return [name for name in self.names or FAMILIES if FAMILIES[name].defaults(self.shape)]
+
+    def space(self) -> ConfigurationSpace:
+        space = ConfigurationSpace()
+        space.add(model := Categorical("model", self._families()))
+        for name in self._families():
+            for parameter in FAMILIES[name].parameters(self.shape):
+                parameter.name = f"{name}.{parameter.name}"
+                space.add(parameter, EqualsCondition(parameter, model, name))
+        if self.shape.skewed:
+            space.add(Categorical("logarithm", [False, True]))
+        return space
+
+    def defaults(self) -> list[Config]:
+        """Those most likely to be of use come first."""
+        ranked = [
+            (rank, {"model": name} | {f"{name}.{setting}": value for setting, value in settings.items()})
+            for name in self._families()
+            for rank, settings in FAMILIES[name].defaults(self.shape)
+        ]
+        if self.shape.skewed:
+            ranked = [
+                (rank + LOGARITHM_RANK if logarithm else rank, config | {"logarithm": logarithm})
+                for rank, config in ranked
+                for logarithm in (False, True)
+                if FAMILIES[config["model"]].tries_logarithm or not logarithm
+            ]
+        return [config for _, config in sorted(ranked, key=lambda pair: pair[0])]
+
+    def fit_cost(self, config: Config, n_runs: int, seconds: float) -> float:
+        return FAMILIES[config["model"]].cost(settings_of(config), self.shape, n_runs, seconds)
+
+    def features_cost(self, configs: Collection[Config], n_runs: int) -> float:
+        kinds = {kind for config in configs if (kind := kind_of(config))}
+        return n_runs * sum(KINDS[kind].seconds_per_run(self.shape) for kind in kinds)

@@ -1,52 +1,105 @@
 """Make a search end in time for the work that follows it."""
 
 import time
+from concurrent.futures import Future
 
-from hpolab.study.queues import Search
+from hpolab.optimizers.space import Config, key
+from hpolab.study.outcome import Objective, Outcome
+from hpolab.study.pools import Pool
 from hpolab.study.trial import Trial
-from hpolab.tuning.splits import Split
+from hpolab.tuning import blending, candidates, choice
+from hpolab.tuning.choice import Choice
+from hpolab.tuning.job import CHECK_SHARE
+from hpolab.tuning.steps import Tuning
 
-REPORT_SECONDS, LEAST_TRIAL_SECONDS, MOST_TRIAL_SECONDS = 3.0, 15.0, 1800.0
-BASELINES = 2
-"""The first trials are the untuned models that are fitted again at the end."""
+REPORT_SECONDS = 2.5
+NO_TIME = "it was not started, as it would not have ended in time"
+MAX_REFUSALS = 5
+"""In a row. Then the time that is left is of no more use."""
+TUNING_SHARE = 0.15
+"""Of the whole time: the most that one trial may take, unless it is a default."""
 
 
 class Clock:
-    """``seconds`` count from ``began``, by ``time.monotonic``. The time of the stored trials is spent already."""
+    """A pool that passes on only the trials for which there is time. ``deadline`` is by ``time.monotonic``.
 
-    def __init__(self, search: Search, split: Split, began: float, seconds: float, cores: int) -> None:
-        self._search, self._seconds, self._cores = search, seconds, min(cores, 2)
-        self._deadline = began + seconds - sum(trial.outcome.train_seconds for trial in search.ordered()) / cores
-        self._playoff = bool(split.playoff)
-        self._growth = len(split.development) / sum(len(fitted) for fitted, _ in split.folds)
-        """The runs of a final fit over those of a trial."""
+    Foreseen costs are corrected by the pace of this machine, as each family's trials show it.
+    """
 
-    def trial_limit(self) -> float:
-        """No trial may take so long that there would be no time to fit it to all runs."""
-        return min(max(self._seconds / (4 + 2 * self._growth), LEAST_TRIAL_SECONDS), MOST_TRIAL_SECONDS)
+    def __init__(self, tuning: Tuning, pool: Pool, deadline: float, cores: int) -> None:
+        self._tuning, self._job, self._pool, self._deadline, self._cores = tuning, tuning.job, pool, deadline, cores
+        self._models: list[blending.Scored] = []
+        self._paces: dict[str, float] = {}
+        self._totals: dict[str, tuple[float, float]] = {}
+        self._prepared: set[str | None] = set()
+        self._started: list[Future[Outcome]] = []
+        self._reserve, self._reckoned_at, self._refusals = REPORT_SECONDS, 0.0, 0
+        self._has_refused = False
+
+    def size(self) -> int:
+        """Once time is short, the first model is waited for: a search that begins with many failures gives up."""
+        return 1 if self._has_refused and not self._models else self._pool.size()
+
+    def close(self) -> None:
+        """The pool is its owner's to close."""
 
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
 
+    def submit(self, objective: Objective, config: Config, seed: int) -> Future[Outcome]:
+        is_default, is_training = config in self._tuning.defaults, any(not one.done() for one in self._started)
+        seconds = self._pace(config) * self._job.cost(config, self._job.split.folds)
+        if candidates.kind_of(config) not in self._prepared:
+            seconds += self._job.candidates.features_cost([config], self._job.shape.n_runs)
+        fits = seconds + self._finishing(config) / self._cores < self.seconds_left() - self._reserve
+        if (fits and (is_default or seconds < TUNING_SHARE * self._job.seconds)) or not (self._models or is_training):
+            self._refusals = 0
+            self._started = [
+                *(one for one in self._started if not one.done()),
+                self._pool.submit(objective, config, seed),
+            ]
+            return self._started[-1]
+        self._refusals += not (is_default or fits)
+        self._has_refused = True
+        refused: Future[Outcome] = Future()
+        refused.set_result(Outcome(None, 0.0, reason=NO_TIME))
+        return refused
+
+    def record(self, trial: Trial) -> None:
+        if trial.outcome.value is None:
+            return
+        config, metrics = trial.job.config, trial.outcome.metrics
+        spent, foreseen = metrics["fit_seconds"], self._job.cost(config, self._job.split.folds)
+        self._paces[key(config)] = spent / foreseen
+        before = self._totals.get(config["model"], (0.2, 0.2))
+        self._totals[config["model"]] = before[0] + spent, before[1] + foreseen
+        self._prepared.add(candidates.kind_of(config))
+        self._models.append(choice.scored(self._job.problem, config, metrics, self._tuning.defaults))
+        if time.monotonic() - self._reckoned_at > self._job.seconds / 100 or spent > 0.3:
+            self._reserve, self._reckoned_at = self._reckon(), time.monotonic()
+
     def is_over(self) -> bool:
-        trials = self._search.ordered()
-        if not (succeeded := [trial for trial in trials if trial.outcome.value is not None]):
-            return len(trials) > BASELINES and not self.seconds_left()
-        baselines = sum(self._fit_seconds(trial) for trial in succeeded if trial.job.number < BASELINES)
-        fits = [self._fit_seconds(trial) for trial in self.finalists()]
-        final = 2.5 * max(fits) + baselines + sum(fits) * (len(fits) > 1)
-        return self.seconds_left() < final / self._cores + REPORT_SECONDS
+        is_stuck = self._refusals >= MAX_REFUSALS and all(one.done() for one in self._started)
+        is_late = self.seconds_left() < self._reserve
+        return bool(self._models) and (is_late or is_stuck)
 
-    def finalists(self) -> list[Trial]:
-        """The best trial; for a playoff, also each other model's best that there is time to fit to all runs."""
-        succeeded = [trial for trial in self._search.ordered() if trial.outcome.value is not None]
-        best = {self._search.best().job.config["model"]: self._search.best()}
-        for trial in sorted(succeeded, key=lambda trial: trial.outcome.value or 0.0) if self._playoff else ():
-            if self._fit_seconds(trial) < self._seconds / 12:
-                best.setdefault(trial.job.config["model"], trial)
-        return list(best.values())
+    def _pace(self, config: Config) -> float:
+        spent, foreseen = self._totals.get(config["model"], (1.0, 1.0))
+        return self._paces.get(key(config), spent / foreseen)
 
-    def _fit_seconds(self, trial: Trial) -> float:
-        """The drift model learns from a bounded number of runs, so more of them cost it little."""
-        growth = min(self._growth, 1.5 + self._growth / 3) if trial.job.config["model"] == "drift" else self._growth
-        return trial.outcome.train_seconds * growth
+    def _finishing(self, config: Config) -> float:
+        return self._pace(config) * (self._job.held_out_cost(config) + self._job.final_cost(config))
+
+    def _reckon(self) -> float:
+        """The seconds from the end of the search to the end of the command, if the blend stays as it is."""
+        job, truth = self._job, self._tuning.truth
+        finalists = job.finalists(Choice.among(blending.shortlist(self._models, truth), truth))
+        held_out = [self._pace(model.config) * job.held_out_cost(model.config) for model in finalists.models]
+        members = [model.config for model in finalists.members().models]
+        final = [self._pace(config) * job.final_cost(config) for config in members]
+        unseen = job.shape.n_runs - len(job.split.folds[0].fitted) - len(job.split.folds[0].scored)
+        n_checks = (job.shape.n_channels > 1) + job.shape.chronological + bool(job.problem.suspects) + bool(job.lots)
+        checks = n_checks * min(CHECK_SHARE * job.seconds, sum(held_out))
+        others = (job.candidates.features_cost(members, unseen) + checks) / min(self._cores, 1.5)
+        drawing = [*final, REPORT_SECONDS]
+        return others + sum(max(sum(costs) / self._cores, *costs) for costs in (held_out, drawing))

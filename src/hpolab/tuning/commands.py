@@ -2,10 +2,12 @@
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hpolab.datasets.sensor_files.layout import Layout, add_options, take_options
+from hpolab.datasets.sensor_files.layout import add_options, take_options
+from hpolab.tuning import interrupts
 
 
 def _minutes(text: str) -> float:
@@ -22,8 +24,9 @@ def add(commands: Any) -> None:
     tune = commands.add_parser("tune", help=summary, description=summary)
     tune.set_defaults(run=_tune)
     add_options(tune, training=True)
-    tune.add_argument("--labels", type=Path, required=True, help="a file with the run columns and the target")
-    tune.add_argument("--target", required=True, metavar="COLUMN", help="what to predict")
+    tune.add_argument("--labels", type=Path, help="a file with the run columns and the target")
+    tune.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, or words that name classes")
+    tune.add_argument("--classes", action="store_true", help="take the target's numbers as names of classes")
     tune.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="gets the model and its report")
     size = tune.add_mutually_exclusive_group()
     size.add_argument("--minutes", type=_minutes, help="for the whole command (default: 5)")
@@ -32,12 +35,14 @@ def add(commands: Any) -> None:
         "--split", choices=["latest", "random", "machine"], help="which runs are held out (default: the latest)"
     )
     tune.add_argument("--machine", metavar="COLUMN", help="names the machine, for --split machine")
+    tune.add_argument("--group", metavar="COLUMN", help="names a lot, whose runs stay on one side of every split")
     tune.add_argument("--ignore", action="append", default=[], metavar="CHANNEL", help="leave it out")
     tune.add_argument(
-        "--keep", action="append", default=[], metavar="CHANNEL", help="use it, though it seems to give the target away"
+        "--keep", action="append", default=[], metavar="CHANNEL", help="use it, though it is a copy of the target"
     )
-    tune.add_argument("--keep-wild", action="store_true", help="use labels that lie far from all others")
+    tune.add_argument("--keep-wild", action="store_true", help="use even wild labels that the readings do not explain")
     tune.add_argument("--seed", type=int, default=0, help="of the split, the search and the models (default: 0)")
+    tune.add_argument("--scheduler", metavar="ADDRESS", help="train the trials on the Dask cluster at tcp://…")
     tune.add_argument("--overwrite", action="store_true", help="replace the model in --out")
     summary = "print a saved model's predictions as CSV"
     predict = commands.add_parser("predict", help=summary, description=summary)
@@ -47,26 +52,26 @@ def add(commands: Any) -> None:
 
 
 def _tune(**given: Any) -> None:
-    began = time.monotonic()
-    from hpolab.tuning.problem import Source
-    from hpolab.tuning.tune import Request, tune
+    began, layout = time.monotonic(), take_options(given)
+    with interrupts.insistent():
+        from hpolab.tuning.model import REPORT
+        from hpolab.tuning.tune import tune
 
-    layout = Layout(**take_options(given))
-    own = {name: given.pop(name) for name in ("readings", "labels", "target", "machine", "ignore", "keep", "keep_wild")}
-    given["split"] = given["split"] or ("machine" if own["machine"] else "latest")
-    given["minutes"] = given["minutes"] or (5.0 if given["budget"] is None else None)
-    tune(Request(Source(layout=layout, **own), **given), _say, began)
+        tune(**given, **layout, say=_say, began=began)
+    _say(f"Model: {given['out']}\nReport: {given['out'] / REPORT}")
 
 
 def _say(text: str) -> None:
     print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding), flush=True)
 
 
-def _predict(model: Path, readings: list[Path], **layout: Any) -> None:
-    from hpolab.reporting.spreadsheets import as_csv
-    from hpolab.tuning.saved import SavedModel
+def _predict(model: Path, readings: list[Path], **given: Any) -> None:
+    with interrupts.insistent():
+        from hpolab.reporting.spreadsheets import as_csv
+        from hpolab.tuning.model import Model
 
-    predictions, notes = SavedModel.load(model).predict(readings, **take_options(layout))
-    for note in notes:
-        print(note, file=sys.stderr)
+        say = partial(print, file=sys.stderr)
+        predictions = Model.load(model).predict(readings, say=say, **take_options(given))
+    if warned := (predictions.iloc[:, -1] != "").sum():
+        say(f"Runs unlike the training runs, which the warning column explains: {warned:,} of {len(predictions):,}.")
     sys.stdout.buffer.write(as_csv(predictions).encode())

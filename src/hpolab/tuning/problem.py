@@ -1,113 +1,141 @@
-"""Read a user's files into a problem to learn, and tell all that was found and done on the way."""
+"""Read a user's data into a problem to learn, and tell all that was found and done on the way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from hpolab.datasets.dataset import digest_of
 from hpolab.datasets.runs import Runs
 from hpolab.datasets.sensor_files import reader
-from hpolab.datasets.sensor_files.header import plain
 from hpolab.datasets.sensor_files.labels import examples
 from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.errors import InputError
+from hpolab.tuning import screening
+from hpolab.tuning.shape import Array
+from hpolab.tuning.targets import AnyTarget, Classes, Number
 
-MIN_RUNS, WILD_GAP, WILD_SHARE = 24, 3.0, 0.02
-GIVEAWAY = {"steady": 0.99, "moving": 0.999}
-"""The rank correlation with the target from which a channel is taken to be a copy of it."""
+MIN_RUNS = 24
 
 
 @dataclass(frozen=True)
 class Source:
-    readings: Sequence[Path]
-    labels: Path
+    """``readings`` and ``labels`` are paths or DataFrames. The other fields are the options of ``hpolab tune``."""
+
+    readings: Any
+    labels: Any
     layout: Layout
     target: str
     machine: str | None = None
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
     keep_wild: bool = False
+    group: str | None = None
+    classes: bool = False
+
+
+class Labelled(NamedTuple):
+    runs: Runs
+    labels: Array
 
 
 @dataclass(frozen=True)
 class Problem:
-    """The labelled runs, in time order."""
+    """The labelled runs, in time order. ``machines`` and ``groups`` have a name for each run."""
 
     runs: Runs
-    labels: NDArray[np.float64]
-    machines: NDArray[Any] | None
-    target: str
+    labels: Array
+    target: AnyTarget
     schema: reader.Schema
+    chronological: bool
+    """Whether all runs share a clock. If not, their order is that of the files."""
     notes: list[str]
+    machines: Array | None = None
+    groups: Array | None = None
+    wild: Labelled | None = None
+    """Runs that were left out, as the readings cannot account for their labels."""
+    suspects: list[str] = field(default_factory=list)
+    """Channels that are used, although they follow the target so closely that they might be measured after it."""
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        """All that a model could learn from, for a digest."""
-        runs, names = self.runs.packed(), np.array([*self.runs.channels, "", *self.runs.text_channels])
-        arrays: dict[str, NDArray[Any]] = {"values": runs.values, "times": runs.times, "lengths": runs.lengths}
-        return arrays | {"labels": self.labels, "names": names, "keys": np.array(runs.keys.to_numpy().tolist())}
+    def arrays(self) -> dict[str, Array]:
+        """All that a model could learn from or be scored on, for a digest."""
+        runs, names = self.runs, [*self.runs.channels, "", *self.runs.text_channels, "", *self.suspects]
+        arrays: dict[str, Array] = {
+            "values": runs.values,
+            "times": runs.times,
+            "starts": runs.starts,
+            "lengths": runs.lengths,
+        }
+        arrays |= {"labels": self.labels, "names": np.array(names), "keys": np.array(runs.keys.to_numpy().tolist())}
+        others = {"machines": self.machines, "groups": self.groups, "wild": self.wild.labels if self.wild else None}
+        return arrays | {name: np.array(values.tolist()) for name, values in others.items() if values is not None}
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.arrays())
 
     def __fingerprint__(self) -> str:
-        return digest_of(self.arrays())
+        return self.digest
 
 
 def read(source: Source) -> Problem:
-    runs, values, identifiers, schema, notes, faults = reader.read_training(
-        source.readings, source.layout, source.labels, source.target, source.ignore, [*filter(None, [source.machine])]
+    """A group's name is no channel, since every new group would be unknown to the model."""
+    named = [name for name in (source.machine, source.group) if name]
+    training = reader.read_training(
+        source.readings, source.layout, source.labels, source.target, source.ignore, named, classes=source.classes
     )
-    if values is None or values.dtype != float:
-        raise InputError(f"{source.target} holds no numbers.")
-    if (wild := is_wild(values) & (not source.keep_wild)).any():
-        fault = f"Runs with a wild label such as {values[wild][0]:g} (see --keep-wild)"
-        faults.append(f"{fault}, left out: {wild.sum():,} ({examples(runs.keys[wild])}).")
-    runs, values = runs[~wild], values[~wild]
-    if len(runs) < MIN_RUNS or not np.ptp(values):
-        few = f"Tuning needs {MIN_RUNS} labelled runs, to learn from some and be judged on others. It has {len(runs)}."
-        raise InputError(" ".join([few if len(runs) < MIN_RUNS else "All labels are equal.", *faults]))
+    runs, labels, notes = training.runs, training.labels, list(training.label_notes)
+    assert labels is not None
+    _require_enough(labels, notes)
     keep = {reader.column_called(name, runs.channels) for name in source.keep}
-    giveaways = _giveaways(runs, values, source.target, keep)
-    runs, schema = runs.without(giveaways), schema.without(giveaways)
+    copies, suspects = screening.giveaways(runs, labels, source.target, keep)
+    notes += [
+        f"{name} is a copy of {source.target}, and is left out. If it is truly known before the target is, name it "
+        "with --keep."
+        for name in copies
+    ]
+    unused = [
+        *copies,
+        *(name for name in runs.channels if screening.same_name(name, source.group) and name not in keep),
+    ]
+    runs = runs.without(unused)
     if not runs.channels:
-        raise InputError(" ".join(["No channel is left to learn from.", *notes[1:], *giveaways.values()]))
-    words = [name for name in runs.text_channels if name in runs.channels]
-    used = f"{len(runs):,} runs are used, with {source.target} from {values.min():.4g} to {values.max():.4g}"
-    summary = f"{used}, and {len(runs.channels)} channels" + (f" (text: {', '.join(words)})." if words else ".")
-    machines = identifiers[source.machine][~wild] if source.machine else None
-    return Problem(runs, values, machines, source.target, schema, [*notes, *faults, *giveaways.values(), summary])
+        raise InputError(" ".join(["No channel is left to learn from.", *training.notes[1:], *notes]))
 
-
-def is_wild(labels: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """The few labels beyond a gap three times as wide as the range of the rest. A long tail has no such gap."""
-    wild = np.zeros(len(labels), bool)
-    for signed in (labels, -labels):
-        known = np.sort(signed[np.isfinite(signed)])
-        few = len(known) // 10
-        for first in range(len(known) - few, len(known)):
-            inside = known[first - 1] - known[few]
-            rare = len(np.unique(known[first:])) <= max(2, WILD_SHARE * len(known))
-            if 0 < WILD_GAP * inside < known[first] - known[first - 1] and rare:
-                wild |= signed >= known[first]
-    return wild
-
-
-def _giveaways(runs: Runs, values: NDArray[np.float64], target: str, keep: set[str]) -> dict[str, str]:
-    """Channels that hold the target: with them a model scores well, and is useless until the target is known."""
-    sample = slice(None, None, len(runs) // 3000 + 1)
-    runs, ranks = runs[sample], pd.Series(values[sample]).rank()
-    rows, run, found = runs.rows(), runs.run_of_rows(), {}
-    for name, column in zip(runs.channels, runs.values.T, strict=True):
-        summaries = pd.Series(column[rows]).groupby(run).agg(["first", "last", "mean", "min", "max"])
-        with np.errstate(invalid="ignore", divide="ignore"):
-            correlation = summaries.rank().corrwith(ranks).abs().max()
-        steady = (summaries["min"] == summaries["max"]).mean() > 0.95
-        copies = correlation >= GIVEAWAY["steady" if steady else "moving"] or plain(name) == plain(target)
-        if copies and name not in keep:
-            found[name] = (
-                f"{name} gives {target} away (rank correlation {correlation:.4f}), and is left out. If it is truly "
-                "known before the target is, name it with --keep."
+    is_number = labels.dtype.kind == "f"
+    far = screening.far_out(labels) if is_number and not source.keep_wild else np.zeros(len(labels), bool)
+    wild = screening.unaccounted(runs, far)
+    for which, words in [
+        (wild, "that the readings cannot account for (see --keep-wild), left out"),
+        (far & ~wild, "that the readings account for, kept"),
+    ]:
+        if which.any():
+            notes.append(
+                f"Runs with a wild label such as {labels[which][0]:g} {words}: {which.sum():,} "
+                f"({examples(runs.keys[which])})."
             )
-    return found
+    left_out = Labelled(runs[wild], labels[wild]) if wild.any() else None
+    runs, labels = runs[~wild], labels[~wild]
+    _require_enough(labels, notes)
+
+    target = Number.of(source.target, labels) if is_number else Classes.of(source.target, labels)
+    texts = [name for name in runs.channels if name in runs.text_channels]
+    text = f" (text: {', '.join(texts)})" if texts else ""
+    channels = f"{len(runs.channels)} channels" if len(runs.channels) > 1 else "1 channel"
+    notes.append(f"{len(runs):,} runs are used, with {target.describe(labels)}, and {channels}{text}.")
+    machines, groups = (training.identifiers[name][~wild] if name else None for name in (source.machine, source.group))
+    schema, notes = training.schema.without(unused), [*training.notes, *notes]
+    return Problem(runs, labels, target, schema, training.chronological, notes, machines, groups, left_out, suspects)
+
+
+def _require_enough(labels: Array, notes: list[str]) -> None:
+    if len(labels) < MIN_RUNS:
+        few = (
+            f"Tuning needs {MIN_RUNS} labelled runs, to learn from some and be judged on others. It has {len(labels)}."
+        )
+        raise InputError(" ".join([few, *notes]))
+    if pd.Series(labels).nunique() == 1:
+        raise InputError(" ".join(["All labels are equal.", *notes]))

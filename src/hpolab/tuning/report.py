@@ -1,144 +1,106 @@
 """What tuning on a user's data shows, on its own page and in a notebook."""
 
 import base64
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 
-from hpolab.analysis import statistics
-from hpolab.optimizers.space import Config
+from hpolab.optimizers.space import key
 from hpolab.reporting import html, prediction_figures
-from hpolab.reporting.style import NEUTRAL, SPARE_COLOURS, as_png, literal, panels, value_axis
-from hpolab.tuning import assessment, candidates, splits
-from hpolab.tuning.assessment import rmse
-from hpolab.tuning.problem import Problem
+from hpolab.reporting.style import as_png
+from hpolab.tuning import candidates
+from hpolab.tuning.assessment import Results
+from hpolab.tuning.families import FAMILIES
+from hpolab.tuning.findings import TUNED, compared, findings
 
-TUNED, SHOWN_CHANNELS, FEW_RUNS = "The tuned model", 20, 30
 
-
-@dataclass
-class Results:
-    problem: Problem
-    split: splits.Split
-    trials: pd.DataFrame
-    config: Config
-    scores: Mapping[str, Any]
-    """From ``assess``: of ``tuned``, and of untuned models by name."""
-
-    def __post_init__(self) -> None:
-        labels, held_out = self.problem.labels, self.split.held_out
-        mean = labels[self.split.development].mean()
-        predictions = {TUNED: self.scores["tuned"]["predictions"], "Predict the mean": mean}
-        predictions["The previous run's label"] = np.append(mean, labels)[held_out]
-        for name in candidates.NAMES.keys() & self.scores.keys():
-            predictions[f"Untuned {candidates.NAMES[name]}"] = self.scores[name]["predictions"]
-        self._measured = labels[held_out]
-        self._errors = {
-            name: np.subtract(predictions[name], self._measured)
-            for name in [TUNED, *sorted(predictions.keys() - {TUNED})]
+def tables(results: Results) -> Iterator[tuple[str, pd.DataFrame, str]]:
+    """Each with a name and a caption."""
+    problem, held_out = results.job.problem, results.job.split.held_out
+    metric = _capital(problem.target.metric)
+    rows = {
+        name: {
+            f"{metric} (95% interval)": f"{error:.4g}",
+            "Difference from the tuned model": f"{excess:+.3g}" if name != TUNED else "",
         }
-        self._gains = {
-            name: statistics.paired(lambda a, b, axis: rmse(a, axis) - rmse(b, axis), errors, self._errors[TUNED])
-            for name, errors in self._errors.items()
-            if name != TUNED
-        }
+        for name, (error, excess) in compared(results).items()
+    }
+    yield (
+        "errors",
+        pd.DataFrame(rows).T.rename_axis("Predictor"),
+        f"Error on the held-out {problem.target.noun}. The intervals are a bootstrap's. The baselines use no readings, "
+        "but one that uses the previous run's label sees held-out labels, as no model does.",
+    )
+    yield from problem.target.tables(results.columns, problem.labels[held_out], problem.runs[held_out])
+    yield (
+        "members",
+        _members(results),
+        f"The members of the blend. The scored blend was weighed without the held-out {problem.target.noun}. The "
+        "saved one was weighed again with them, and refitted to all. A model marked as tuned clearly beat its "
+        "family's defaults in the search.",
+    )
 
-    def findings(self) -> list[str]:
-        errors, count = self._errors[TUNED], len(self._measured)
-        groups: dict[str, list[str]] = {}
-        for name, gain in self._gains.items():
-            verb = "It beats" if gain.low > 0 else "It is worse than" if gain.high < 0 else "It cannot be told from"
-            groups.setdefault(verb, []).append(f"{name[0].lower()}{name[1:]} ({rmse(self._errors[name]):.4g})")
-        sentences = [
-            f"From {len(self.trials):,} trials, the choice is a {candidates.NAMES[self.config['model']]}. On "
-            f"{splits.DESCRIPTIONS[self.split.kind]}, {count:,} that the search never saw, it predicts "
-            f"{self.problem.target} with an RMSE of {rmse(errors):.4g} and an MAE of {np.abs(errors).mean():.4g}.",
-            " ".join(f"{verb}: {'; '.join(names)}." for verb, names in groups.items()),
-        ]
-        if not self._gains["Predict the mean"].low > 0:
-            sentences.append(
-                "So these data do not show that the readings predict the target. Do not rely on this model."
-            )
-        if count < FEW_RUNS:
-            sentences.append(f"With only {count} held-out runs, the error and the 90% intervals are rough.")
-        return sentences
 
-    def tables(self) -> Iterator[tuple[str, pd.DataFrame, str]]:
-        rows = {
-            name: {
-                "RMSE (95%)": f"{statistics.paired(rmse, errors):.4g}",
-                "MAE": f"{np.abs(errors).mean():.4g}",
-                "RMSE less the tuned model's (95%)": f"{self._gains[name]:+.3g}" if name in self._gains else "",
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _members(results: Results) -> pd.DataFrame:
+    problem, choice, final = results.job.problem, results.choice, results.final
+    target, labels = problem.target, problem.labels[results.job.split.held_out]
+    saved = {key(model.config): weight for model, weight in zip(final.models, final.weights, strict=True)}
+    rows = []
+    for model, weight, outputs in zip(choice.models, choice.weights, results.outputs, strict=True):
+        settings = candidates.settings_of(model.config).items()
+        tuned = ", ".join(
+            f"{name} {value:.3g}" if type(value) is float else f"{name} {value}" for name, value in settings
+        )
+        rows.append(
+            {
+                "Model": _capital(candidates.title(model.config)) + ("" if model.is_default else f" (tuned: {tuned})"),
+                f"Held-out {target.metric}": f"{target.error(target.predictions(outputs), labels):.4g}",
+                "Scored weight": weight,
+                "Saved weight": saved.get(key(model.config), 0.0),
             }
-            for name, errors in self._errors.items()
-        }
-        yield (
-            "errors",
-            pd.DataFrame(rows).T.rename_axis("Predictor"),
-            f"Error on the held-out runs. It is in the units of {self.problem.target}, with bootstrap intervals. The "
-            "previous run's label may itself be a held-out one, which no model gets to see.",
         )
-        chosen = pd.DataFrame({"Value": {name: str(value) for name, value in self.config.items()}})
-        yield "configuration", chosen.rename_axis("Setting"), "The chosen configuration."
+    table = pd.DataFrame(rows).set_index("Model").sort_values(["Saved weight", "Scored weight"], ascending=False)
+    return table[table[["Scored weight", "Saved weight"]].sum(axis=1) > 0]
 
-    def figures(self) -> Iterator[tuple[str, Figure, str]]:
-        tuned, target = self.scores["tuned"], literal(self.problem.target)
-        half_widths = assessment.interval_factor(tuned, self._measured) * np.array(tuned["scales"])
-        yield (
-            "predicted",
-            prediction_figures.predicted_against_measured(tuned["predictions"], self._measured, half_widths, target),
-            "Predicted against measured. Each dot is a held-out run. The intervals are sized on these runs, so 90% "
-            "hold here by construction; on new runs they hold as far as those are like these.",
-        )
+
+def figures(results: Results) -> Iterator[tuple[str, Figure, str]]:
+    """Each with a name and a caption."""
+    problem, split, trials = results.job.problem, results.job.split, results.trials
+    target = problem.target
+    yield from target.figures(results.columns, problem.labels[split.held_out], problem.runs[split.held_out])
+    if results.importance is not None:
         yield (
             "importance",
-            self._importance(target),
-            "Channel importance. The rise in held-out RMSE when each run takes the channel from another run. "
-            "Channels that repeat each other share their importance, or hide it.",
+            prediction_figures.channel_importance(results.importance, target.search_metric),
+            f"Channel importance. The rise in the held-out {target.search_metric} of the blend's main members when "
+            "each run takes the channel from another run. Channels that repeat each other share their importance, or "
+            "hide it.",
         )
-        yield (
-            "search",
-            self._progress(target),
-            f"Progress of the search. Each dot is a trial, scored within {len(self.split.searched):,} of the runs that "
-            f"are not held out; {self.trials['value'].isna().sum():,} trials failed or ran out of time.",
-        )
-
-    def _importance(self, target: str) -> Figure:
-        names = list(map(literal, self.problem.runs.channels))
-        rises = pd.Series(self.scores["tuned"]["importance"], names).nlargest(SHOWN_CHANNELS)
-        figure, (axes,) = panels(height=1 + 0.22 * len(rises))
-        axes.barh(range(len(rises)), rises, color=NEUTRAL, tick_label=rises.index)
-        axes.set(xlabel=f"Rise in the RMSE of {target}", ylim=(len(rises) - 0.5, -0.5))
-        return figure
-
-    def _progress(self, target: str) -> Figure:
-        figure, (axes,) = panels()
-        number, values = np.arange(1, len(self.trials) + 1), self.trials["value"]
-        top = min(values.max(), 10 * values.min())
-        palette = dict(zip(candidates.NAMES.values(), SPARE_COLOURS, strict=False))
-        models = self.trials["model"].map(candidates.NAMES).rename("Model")
-        sns.scatterplot(x=number, y=values.clip(upper=top), hue=models, style=models, palette=palette, s=22, ax=axes)
-        axes.step(number, values.cummin().ffill(), where="post", color="black", linewidth=1)
-        value_axis(axes, values.min(), top)
-        axes.set(xlabel="Trial", ylabel=f"RMSE of {target}")
-        sns.move_legend(axes, "upper left", bbox_to_anchor=(1, 1))
-        return figure
+    families = trials["model"].map({name: family.title for name, family in FAMILIES.items()})
+    brier = " The root Brier score is the RMSE of the predicted probabilities." if results.job.shape.classes else ""
+    yield (
+        "search",
+        prediction_figures.search_progress(trials["value"], families, target.search_metric),
+        f"Progress of the search. Each mark is a trial, scored by cross-validation on {len(np.unique(split.scored)):,} "
+        f"examples that are not held out, and the line is the best so far.{brier} ▲ marks a trial too poor to fit the "
+        f"axis. Trials that failed: {trials['value'].isna().sum():,}.",
+    )
 
 
 def page(results: Results) -> str:
-    errors, configuration = (
+    errors, *others = (
         html.render("table", table=html.table(table), caption=caption, mark="", link="")
-        for _, table, caption in results.tables()
+        for _, table, caption in tables(results)
     )
-    figures = [
+    first, *drawn = (
         html.render("figure", image=base64.b64encode(as_png(figure)).decode(), caption=caption, link="")
-        for _, figure, caption in results.figures()
-    ]
-    return html.page(
-        "tuning.html", problem=results.problem, findings=results.findings(), parts=[errors, *figures, configuration]
+        for _, figure, caption in figures(results)
     )
+    parts = [errors, first, *others, *drawn]
+    return html.page("tuning.html", problem=results.job.problem, findings=findings(results), parts=parts)

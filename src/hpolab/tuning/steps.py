@@ -1,65 +1,91 @@
-"""The steps from a problem to a saved model. ``hpolab tune`` and notebook 07 both take them."""
+"""The steps from a problem to a model. ``hpolab.tune`` and notebook 07 both take them."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hpolab.analysis.trials import config_of
-from hpolab.optimizers.space import Config
-from hpolab.study.outcome import Objective
+from hpolab.optimizers.space import Config, Space
 from hpolab.study.queues import Plan
-from hpolab.tuning import assessment, candidates, splits
+from hpolab.tuning import blending, candidates, choice, splits, validation
+from hpolab.tuning.assessment import Assessment, Evaluate, Results
+from hpolab.tuning.choice import Choice
+from hpolab.tuning.familiarity import Familiarity
+from hpolab.tuning.job import Job
+from hpolab.tuning.members import Member
 from hpolab.tuning.problem import Problem
-from hpolab.tuning.report import Results
 from hpolab.tuning.saved import SavedModel
 
-Evaluate = Callable[[str, Objective, Mapping[str, Config], Iterable[int]], pd.DataFrame]
-"""As ``Lab.evaluate``: a stage's name, its objective, configurations by label, and seeds; a row for each."""
+UNTIMED_SECONDS = 300.0
+"""A search that is not timed is sized as for this much processor time."""
+FIRST_SHARE = 0.4
+"""Of the time. The most useful defaults that fit in it are tried first, from the cheapest to the dearest."""
 
 
-@dataclass
 class Tuning:
-    """Search ``space`` for ``objective`` as ``plan`` says; then ``choose``, ``assess`` and ``save``."""
+    """Search ``space`` for ``objective`` as ``plan`` says; then ``choose``, ``assess``, and ``refit`` a ``model``."""
 
-    problem: Problem
-    held_out: splits.Kind = "latest"
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        self.split = splits.split(self.problem, self.held_out, self.seed)
-        self.space, self.untuned = candidates.space_for(self.problem.runs), candidates.starts(self.problem.runs)
-        runs, labels = self.problem.runs[self.split.searched].packed(), self.problem.labels[self.split.searched]
-        self.objective = partial(assessment.validate, runs=runs, labels=labels, folds=self.split.folds)
+    def __init__(
+        self, problem: Problem, held_out: splits.Kind = "latest", seed: int = 0, seconds: float = UNTIMED_SECONDS
+    ) -> None:
+        self.job = job = Job(problem, held_out, seed, seconds)
+        self.split, self.space, self.objective = job.split, job.candidates.space(), job.validation(job.split.folds)
+        self.defaults = job.candidates.defaults()
+        self.truth = choice.truth(problem, job.split, job.split.scored)
 
     def plan(self, budget: int, timed: bool = False, workers: int = 4) -> Plan:
-        """``frugal`` does most in a given time, but only ``smac`` is repeatable."""
-        first = list(self.untuned.values())
-        return Plan("frugal" if timed else "smac", budget, self.seed, first, {"n_initial": 6}, workers)
+        """The defaults, and then tuning. ``frugal`` does most in a given time, but only ``smac`` is repeatable."""
+        first = self._cheapest_first() if timed else self.defaults
+        return Plan(
+            "frugal" if timed else "smac", budget, self.job.seed, first, {"n_initial": max(len(first), 2)}, workers
+        )
 
-    def choose(self, trials: pd.DataFrame, evaluate: Evaluate) -> Config:
-        """The best trial. If the search saw only some runs, each model's best first meets the others on all."""
-        bests = trials.dropna(subset="value").sort_values("value", kind="stable").drop_duplicates("model")
-        finalists = {candidates.NAMES[name]: config_of(trials, row, self.space) for row, name in bests["model"].items()}
-        if not self.split.playoff or len(finalists) == 1:
-            return next(iter(finalists.values()))
-        runs, labels = self.problem.runs[self.split.development], self.problem.labels[self.split.development]
-        playoff = partial(assessment.validate, runs=runs, labels=labels, folds=self.split.playoff)
-        errors = evaluate("play-off", playoff, finalists, [self.seed]).set_index("label")["value"]
-        found = ", ".join(f"{name} {error:.4g}" for name, error in errors.items())
-        self.problem.notes.append(f"Each model's best was scored again, on all runs not held out. RMSE: {found}.")
-        return finalists[str(errors.idxmin())]
+    def _cheapest_first(self) -> list[Config]:
+        def cost(configs: list[Config]) -> float:
+            features = self.job.candidates.features_cost(configs, self.job.shape.n_runs)
+            return features + sum(self.job.cost(config, self.split.folds) for config in configs)
 
-    def assess(self, trials: pd.DataFrame, config: Config, evaluate: Evaluate) -> Results:
-        """Score the choice and two untuned models on the held-out runs."""
-        objective = partial(assessment.assess, problem=self.problem, split=self.split)
-        configs = {"tuned": config | {"importance": True}} | {name: self.untuned[name] for name in ("drift", "forest")}
-        scores = evaluate("held-out", objective, configs, [self.seed]).set_index("label")
-        return Results(self.problem, self.split, trials, config, {str(name): row for name, row in scores.iterrows()})
+        first: list[Config] = []
+        for config in self.defaults:
+            if cost([*first, config]) <= FIRST_SHARE * self.job.seconds:
+                first.append(config)
+        first = sorted(first, key=lambda config: cost([config])) or [min(self.defaults, key=lambda one: cost([one]))]
+        return first + [config for config in self.defaults if config not in first]
 
-    def save(self, results: Results, folder: Path) -> None:
-        """The choice, refitted to all runs."""
-        predictor = assessment.fit(results.config, self.seed, self.problem.runs, self.problem.labels)
-        SavedModel.of(self.problem, self.split, results.config, results.scores["tuned"], predictor).save(folder)
+    def choose(self, trials: pd.DataFrame) -> Choice:
+        """Blend the best trials by their out-of-fold predictions."""
+        space, succeeded = Space(self.space), trials[trials["status"] == "ok"].reset_index(drop=True)
+        models = [
+            choice.scored(self.job.problem, space.accept(config_of(succeeded, row, self.space)), metrics, self.defaults)
+            for row, metrics in enumerate(succeeded[["outputs", "sharpness"]].to_dict("records"))
+        ]
+        return Choice.among(blending.shortlist(models, self.truth), self.truth)
+
+    def assess(self, trials: pd.DataFrame, chosen: Choice, evaluate: Evaluate) -> Results:
+        """Score the blend on the held-out runs, check it, and weigh its members again with those runs too."""
+        return Assessment(self.job, chosen, evaluate).results(trials)
+
+    def refit(self, results: Results, each: Callable[..., Iterable[Any]] = map) -> Iterable[Member]:
+        """The final members, fitted to all runs. ``each`` is ``map``, or that of a pool of threads."""
+        costs = [self.job.final_cost(model.config) for model in results.final.models]
+        return each(partial(self._refit, results.final), np.argsort(costs)[::-1])
+
+    def model(self, results: Results, members: Iterable[Member]) -> SavedModel:
+        problem = self.job.problem
+        typical = problem.target.typical(problem.runs)
+        answers = problem.target.answers(problem.labels[typical])
+        familiarity = Familiarity.fit(problem.runs[typical], answers, list(self.job.lots), results.period)
+        fitted = {"target": results.target, "members": list(members), "familiarity": familiarity}
+        kinds = filter(None, (candidates.kind_of(model.config) for model in results.final.models))
+        extractors = {kind: self.job.features.extractors[kind] for kind in kinds}
+        return SavedModel.model_validate(dict(problem.schema) | fitted | {"extractors": extractors})
+
+    def _refit(self, final: Choice, place: int) -> Member:
+        job, model = self.job, final.models[place]
+        rows = np.arange(job.shape.n_runs)
+        member = validation.fit(model.config, job.seed, job.problem, job.features, rows, job.final_seconds)
+        return replace(member, weight=float(final.weights[place]), sharpness=model.sharpness)

@@ -1,94 +1,162 @@
-"""``hpolab tune``: read, search, assess, refit, save and report."""
+"""``hpolab.tune``: read, search, assess, refit, save and report."""
 
 import math
+import os
 import time
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any, get_args
 
 import pandas as pd
 from filelock import FileLock, Timeout
-from threadpoolctl import threadpool_limits
 
-from hpolab import paths
-from hpolab.errors import InputError
+from hpolab.datasets.sensor_files.layout import Layout
+from hpolab.errors import InputError, unknown
 from hpolab.fingerprint import fingerprint
-from hpolab.optimizers.space import Config, Space
+from hpolab.optimizers.space import Space
 from hpolab.reporting.names import duration
 from hpolab.study import loop
 from hpolab.study.journal import Journal
-from hpolab.study.outcome import Objective
-from hpolab.study.pools import Processes, default_workers
-from hpolab.study.queues import Search
+from hpolab.study.pools import Pool, default_workers, open_pool
+from hpolab.study.queues import Plan, Search
 from hpolab.study.trial import Trial, table
-from hpolab.tuning import problem, report, saved, splits
-from hpolab.tuning.clock import Clock
-from hpolab.tuning.problem import Source
-from hpolab.tuning.steps import Tuning
+from hpolab.tuning import findings, problem, splits, threads
+from hpolab.tuning.clock import NO_TIME, Clock
+from hpolab.tuning.model import JOURNALS, Model, check_free
+from hpolab.tuning.steps import UNTIMED_SECONDS, Tuning
+from hpolab.tuning.validation import Stop
 
-OPEN_BUDGET = 5000
+DEFAULT_MINUTES, MAX_MINUTES, MOST_TRIALS = 5.0, 10_000, 1000
+FIXED_SECONDS, LEAST_SECONDS, MOST_USEFUL_CORES = 5.0, 3.0, 4
+"""Starting and drawing the report take about the first, whatever the data."""
 Say = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Request:
-    source: Source
-    out: Path
-    minutes: float | None = None
-    budget: int | None = None
-    split: splits.Kind = "latest"
-    seed: int = 0
-    overwrite: bool = False
+def tune(
+    readings: Any,
+    labels: Any = None,
+    *,
+    target: str | None = None,
+    classes: bool = False,
+    minutes: float | None = None,
+    budget: int | None = None,
+    split: splits.Kind | None = None,
+    machine: str | None = None,
+    group: str | None = None,
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    keep_wild: bool = False,
+    seed: int = 0,
+    scheduler: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    say: Say = lambda text: None,
+    began: float | None = None,
+    **layout: Any,
+) -> Model:
+    """Search for a model that predicts each run's ``target`` from its readings. See docs/your-data.md.
+
+    ``readings`` and ``labels`` are DataFrames or paths. The other arguments are the options of ``hpolab tune``, among
+    them ``run`` and ``time``, which name columns.
+
+    :param out: a folder that gets the model and its report, and the trials, from which the same call resumes.
+    :param say: is given each line of progress, as by ``say=print``.
+    :param began: when the ``minutes`` began, by ``time.monotonic``, if that was before this call.
+    """
+    began, cores = began or time.monotonic(), default_workers()
+    seconds, kind = _seconds(minutes, budget, seed), split or ("machine" if machine else "latest")
+    if kind not in get_args(splits.Kind):
+        raise unknown("split", kind, get_args(splits.Kind))
+    for name in layout.keys() - (known := [field.name for field in fields(Layout)]):
+        raise unknown("argument", name, [*known, *(tune.__kwdefaults__ or ())])
+    if labels is None or target is None:
+        raise InputError("Tuning needs the labels (--labels), and the column of them to predict (--target).")
+    folder = Path(out).expanduser() if out is not None else None
+    if folder:
+        check_free(folder, overwrite)
+
+    ignore, keep = ([names] if isinstance(names, str) else names for names in (ignore, keep))
+    source = problem.Source(
+        readings, labels, Layout(**layout), target, machine, ignore, keep, keep_wild, group, classes
+    )
+    processor_seconds = max((seconds - FIXED_SECONDS) * min(cores, MOST_USEFUL_CORES), LEAST_SECONDS)
+    tuning = Tuning(problem.read(source), kind, seed, processor_seconds if budget is None else UNTIMED_SECONDS)
+    say("\n".join(tuning.job.problem.notes))
+    say(f"Held out: {tuning.split.description}, {findings.count_held_out(tuning.job):,} of them.")
+
+    with _claimed(folder, overwrite), threads.opened(cores, tuning.job.stop) as local:
+        with ExitStack() as stack:
+            pool = stack.enter_context(closing(open_pool(cores, scheduler, None))) if scheduler else local
+            trials = _search(tuning, budget, folder, pool, began + seconds, say)
+        say("Blending the best models, scoring the blend on the held-out runs, and refitting it to all runs.")
+        results = tuning.assess(trials, tuning.choose(trials), local.evaluate)
+        members = tuning.refit(results, local.map)
+        from hpolab.tuning import report  # Matplotlib is imported, and draws, while the members are fitted.
+
+        page = report.page(results)
+        model = Model(tuning.model(results, members), page, findings.findings(results))
+        if folder:
+            model.save(folder, overwrite)
+    say("\n".join(model.findings))
+    return model
 
 
-def tune(request: Request, say: Say, began: float) -> None:
-    """``began`` is when the command did, by ``time.monotonic``."""
-    saved.check_free(request.out, request.overwrite)
-    tuning = Tuning(problem.read(request.source), request.split, request.seed)
-    say("\n".join(tuning.problem.notes))
-    say(f"Held out: {splits.DESCRIPTIONS[request.split]}, {len(tuning.split.held_out):,} of them.")
-    (request.out / saved.JOURNALS).mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(request.out / saved.JOURNALS / "tune.lock", blocking=False):
-            saved.check_free(request.out, request.overwrite)
-            trials, finalists = _search(request, tuning, say, began)
-            results = tuning.assess(trials, tuning.choose(finalists, _evaluate), _evaluate)
-            with paths.replacing(request.out / saved.REPORT) as scratch:
-                scratch.write_text(report.page(results), encoding="utf-8")
-                tuning.save(results, request.out)
-    except Timeout:
-        raise InputError(f"Another run is tuning into {request.out}.") from None
-    say("\n".join([*results.findings(), f"Model: {request.out}", f"Report: {request.out / saved.REPORT}"]))
+def _seconds(minutes: Any, budget: Any, seed: Any) -> float:
+    """Of the whole call. This checks the three before anything is read."""
+    Plan("random", 1 if budget is None else budget, seed)
+    if budget is not None and minutes is not None:
+        raise InputError("Give minutes or a budget of trials, but not both.")
+    minutes = DEFAULT_MINUTES if minutes is None else minutes
+    if not (isinstance(minutes, int | float) and 0 < minutes <= MAX_MINUTES):
+        raise InputError(f"minutes must be a number above 0 and up to {MAX_MINUTES:,}, not {minutes!r}.")
+    return 60.0 * minutes if budget is None else math.inf
 
 
-def _search(request: Request, tuning: Tuning, say: Say, began: float) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """All trials, and those among which there is time to choose."""
-    cores, space = default_workers(), Space(tuning.space)
-    plan = tuning.plan(OPEN_BUDGET, True, 4 * cores) if request.budget is None else tuning.plan(request.budget)
+@contextmanager
+def _claimed(folder: Path | None, overwrite: bool) -> Iterator[None]:
+    with ExitStack() as stack:
+        if folder:
+            (folder / JOURNALS).mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(FileLock(folder / JOURNALS / "tune.lock", blocking=False))
+            except Timeout:
+                raise InputError(f"Another run is tuning into {folder}.") from None
+            check_free(folder, overwrite)
+        yield
+
+
+def _search(
+    tuning: Tuning, budget: int | None, folder: Path | None, pool: Pool, deadline: float, say: Say
+) -> pd.DataFrame:
+    space, cores = Space(tuning.space), default_workers()
+    plan = tuning.plan(MOST_TRIALS, True, 8 * max(cores, pool.size())) if budget is None else tuning.plan(budget)
     identity = plan.identity(space) | {"objective": fingerprint(tuning.objective)}
-    search = Search(plan, space, Journal(request.out / saved.JOURNALS / f"{fingerprint(identity)}.jsonl", identity))
-    clock = Clock(search, tuning.split, began, 60 * request.minutes if request.minutes else math.inf, cores)
-    best, said_at = math.inf, time.monotonic()
+    journal = Journal(folder / JOURNALS / f"{fingerprint(identity)}.jsonl", identity) if folder else None
+    best, said_at, stop = math.inf, -math.inf, Stop()
 
     def show(trial: Trial, trained: bool) -> None:
         nonlocal best, said_at
+        clock.record(trial)
         value = math.inf if trial.outcome.value is None else trial.outcome.value
-        if value < best or time.monotonic() - said_at > 20:
-            best, said_at = min(best, value), time.monotonic()
-            left = f", {duration(clock.seconds_left())} left" if request.minutes else f" of {search.plan.budget}"
-            say(f"Trial {len(search.trials)}{left}: the best RMSE in the search is {best:.4g}.")
+        improves, best = value < best, min(best, value)
+        if best < math.inf and time.monotonic() - said_at > (1 if improves else 20):
+            said_at, metric = time.monotonic(), tuning.job.problem.target.search_metric
+            left = f", {duration(clock.seconds_left())} left" if budget is None else f" of {budget}"
+            say(f"Trial {len(search.trials)}{left}: the best {metric} in the search is {best:.4g}.")
 
-    with closing(search), closing(Processes(cores, clock.trial_limit())) as pool:
-        if search.trials:
-            best = search.best().outcome.value or 0.0
-            say(f"Going on from {len(search.trials):,} stored trials.")
-        loop.run(tuning.objective, [search], pool, {}, show, clock.is_over)
-    return table(search.ordered()).reset_index(), table(clock.finalists())
-
-
-def _evaluate(stage: str, objective: Objective, configs: Mapping[str, Config], seeds: Iterable[int]) -> pd.DataFrame:
-    with threadpool_limits(1), ThreadPoolExecutor(default_workers()) as threads:  # They share the readings.
-        futures = [(label, threads.submit(objective, configs[label], seed)) for seed in seeds for label in configs]
-    return pd.DataFrame([{"label": label, **future.result()} for label, future in futures])
+    with closing(Search(plan, space, journal)) as search:
+        stored = search.ordered()
+        clock = Clock(tuning, pool, deadline - sum(trial.outcome.train_seconds for trial in stored) / cores, cores)
+        if stored:
+            say(f"Going on from {len(stored):,} stored trials.")
+        for trial in stored:
+            show(trial, False)
+        try:
+            timed: tuple[Any, ...] = (clock, {}, show, clock.is_over) if budget is None else (pool, {}, show)
+            loop.run(replace(tuning.objective, stop=stop), [search], *timed)
+        finally:
+            stop.set()
+    search.best()  # If every trial failed, this tells why.
+    return table(trial for trial in search.ordered() if trial.outcome.reason != NO_TIME).reset_index()

@@ -6,11 +6,11 @@ from pydantic import Field, PositiveInt
 
 from hpolab import paths
 from hpolab.datasets import furnace
-from hpolab.datasets.dataset import Dataset, digest_of
+from hpolab.datasets.dataset import Dataset
 from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.errors import InputError
 from hpolab.lab.settings import Settings
-from hpolab.tuning import problem, saved, splits
+from hpolab.tuning import model, problem, splits
 
 
 class YourDataSettings(Settings):
@@ -25,6 +25,8 @@ class YourDataSettings(Settings):
     target: str = Field(description="Column to predict")
     held_out: splits.Kind = Field(description="Which runs are held out")
     machine: str | None = Field(description="Column that names the machine")
+    group: str | None = Field(description="Column that names a lot, whose runs stay together")
+    classes: bool = Field(description="Labels that are numbers name classes")
     out: str | None = Field(description="Folder for the model")
     overwrite: bool = Field(description="A model in that folder is replaced")
 
@@ -37,16 +39,18 @@ class YourDataSettings(Settings):
             if self.readings is not None and self.labels is not None
             else furnace.write(paths.cache() / "furnace")
         )
-        return problem.Source(readings, labels, Layout(self.run, self.time), self.target, self.machine)
+        layout = Layout(self.run, self.time)
+        return problem.Source(
+            readings, labels, layout, self.target, self.machine, group=self.group, classes=self.classes
+        )
 
     def free_folder(self) -> Path:
         folder = paths.home() / str(self.out)
-        saved.check_free(folder, self.overwrite)
+        model.check_free(folder, self.overwrite)
         return folder
 
     def open_data(self) -> Dataset[problem.Problem]:
         found = problem.read(self.source())
-        digest = digest_of(found.arrays())
         if self.readings is not None:
-            return Dataset("from your files", digest, lambda: found)
-        return Dataset("a simulated furnace", digest, lambda: found, simulated=True)
+            return Dataset("from your files", found.digest, lambda: found)
+        return Dataset("a simulated furnace", found.digest, lambda: found, simulated=True)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from pydantic import AliasChoices, Field
 from scipy.linalg import solve_triangular
 
 from hpolab.datasets.runs import Runs
@@ -46,7 +45,7 @@ class Member:
     scaling: Scaling
     process: Process
     known: Points
-    extra_variance: Annotated[Array, Field(validation_alias=AliasChoices("extra_variance", "doubt"))]
+    extra_variance: Array
 
 
 @dataclass(frozen=True)

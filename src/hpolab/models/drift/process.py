@@ -1,11 +1,10 @@
 """A Gaussian process whose covariance is a sum of terms, each partly shared between recipes."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AliasChoices, Field
 from scipy.linalg import cholesky, solve_triangular
 
 Array = NDArray[Any]
@@ -34,7 +33,7 @@ class Term:
     columns: list[int]
     lengths: Array
     shared: Array
-    separate: Annotated[Array, Field(validation_alias=AliasChoices("separate", "own"))]
+    separate: Array
 
     def scaled(self, points: Points) -> Array:
         return np.asarray(points.inputs[:, self.columns] / self.lengths)

@@ -1,0 +1,14 @@
+"""The families of models that a search chooses among. A new one is a file here, and a line in ``FAMILIES``."""
+
+from hpolab.tuning.families import block_forest, block_mlp, boosting, drift, extra_trees, gaussian_process, ridge
+from hpolab.tuning.families.family import Family
+
+FAMILIES: dict[str, Family] = {
+    "ridge": ridge.Ridge(),
+    "gp": gaussian_process.GaussianProcess(),
+    "trees": extra_trees.ExtraTrees(),
+    "boosting": boosting.Boosting(),
+    "drift": drift.DriftModel(),
+    "forest": block_forest.Forest(),
+    "mlp": block_mlp.Mlp(),
+}

@@ -1,0 +1,57 @@
+"""A Gaussian process with Matérn's kernel: a smooth curve through the labels, which suits few runs."""
+
+from typing import Any
+
+import numpy as np
+from ConfigSpace import Categorical, Float, Integer
+
+from hpolab.optimizers.space import Config
+from hpolab.tuning.families import kernels
+from hpolab.tuning.families.family import Family, Lesson, usable, width
+from hpolab.tuning.features import MAX_SHARED_PRODUCTS
+from hpolab.tuning.predictors import Radial, matern
+from hpolab.tuning.shape import Shape
+
+RANKS = {"summaries": 2, "spectra": 4, "readings": 5, "slopes": 7, "shapes": 8, "curvatures": 12}
+LENGTHS = (0.5, 1.2, 3.0, 8.0, 25.0)
+"""Those among which the likelihood chooses, in usual distances between two runs."""
+SAMPLED_RUNS = 300
+
+
+class GaussianProcess(Family):
+    """``penalty`` multiplies the likeliest noise, and ``focus`` is the number of rounds of ``kernels.focused``."""
+
+    title = "Gaussian process"
+    tries_logarithm = True
+
+    def parameters(self, shape: Shape) -> list[Any]:
+        kinds = Categorical("features", list(usable(RANKS, shape)))
+        return [kinds, Float("penalty", (0.03, 300), log=True), Integer("focus", (0, 4))]
+
+    def defaults(self, shape: Shape) -> list[tuple[int, Config]]:
+        return [
+            (rank if focus else rank + 6, {"features": kind, "penalty": 1.0, "focus": focus})
+            for kind, rank in usable(RANKS, shape).items()
+            for focus in (0, 2)
+        ]
+
+    def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
+        shared, n_runs = shape.n_runs <= MAX_SHARED_PRODUCTS, min(n_runs, kernels.MAX_RUNS)
+        evidence = len(LENGTHS) * 1.5e-7 * min(n_runs, SAMPLED_RUNS) ** 2
+        curve = n_runs**2 * (2e-8 + 1e-11 * width(settings, shape))
+        return evidence + curve + kernels.cost(n_runs, width(settings, shape), settings["focus"], shared)
+
+    def fit(self, settings: Config, lesson: Lesson) -> Radial:
+        kind, lesson = settings["features"], lesson.at_most(kernels.MAX_RUNS)
+        scales, products = kernels.focused(kind, lesson, settings["focus"])
+        squared = np.diag(products)[:, None] + np.diag(products) - 2 * products
+        few = kernels.sample(lesson, SAMPLED_RUNS)
+        among_few = squared[np.ix_(few, few)]
+        squared_lengths = np.square(LENGTHS) * max(among_few.mean(), 1e-12)
+        found = [
+            kernels.evidence(matern(among_few / length), lesson.answers[few], lesson.weights[few])
+            for length in squared_lengths
+        ]
+        length = squared_lengths[found.index(min(found))]
+        weights, offset = kernels.solve(matern(squared / length), lesson, min(found).noise * settings["penalty"])
+        return Radial(kind, scales / np.sqrt(length), lesson.features.of(kind, lesson.rows), weights, offset)

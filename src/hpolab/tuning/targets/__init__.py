@@ -1,0 +1,8 @@
+"""What can be predicted. A new kind of target is a file here, and a name in ``AnyTarget``."""
+
+from hpolab.tuning.targets.classes import Classes
+from hpolab.tuning.targets.number import Number
+
+__all__ = ["AnyTarget", "Classes", "Number"]
+
+AnyTarget = Number | Classes
