@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import http.server
 import io
 import zipfile
 
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hpolab.datasets import images, phm, phm_files, polisher
+from hpolab.datasets import dataset, images, phm, phm_files, polisher
 from hpolab.datasets.dataset import digest_of
+from hpolab.datasets.runs import Runs
 from hpolab.errors import DataUnavailableError, InputError
 
 FILES = polisher.simulate(18)
@@ -45,8 +47,8 @@ def test_runs_are_the_files_rows_in_time_order():
     runs, labels = phm.assemble(phm.parse(files)).split("test")
     answers = pd.read_csv(io.BytesIO(FILES["CMP-test-removalrate.csv"]))
     assert len(runs.channels) == 22 and labels.tolist() == answers["AVG_REMOVAL_RATE"].tolist()
-    for number, (_, own) in enumerate(table.groupby(phm.KEYS)):
-        expected = own.assign(STAGE=own["STAGE"] == "B")[list(runs.channels)].to_numpy(np.float32)
+    for number, (_, rows) in enumerate(table.groupby(phm.KEYS)):
+        expected = rows.assign(STAGE=rows["STAGE"] == "B")[list(runs.channels)].to_numpy(np.float32)
         np.testing.assert_array_equal(runs.readings(number), expected)
 
 
@@ -98,6 +100,36 @@ def test_download_passes_over_dead_and_wrong_mirrors(raw, server, monkeypatch):
         phm.open_phm().load()
     monkeypatch.setenv("HPOLAB_OFFLINE", "0")
     assert len(phm.open_phm().load().runs) == 18 and (raw / "phm2016.zip").exists()
+
+
+def test_a_busy_server_is_asked_again_and_each_failure_is_told(raw, server, monkeypatch):
+    folder, url = server
+    statuses, serve = [503] * 6, http.server.SimpleHTTPRequestHandler.do_GET
+
+    def answer(request):
+        return request.send_error(statuses.pop()) if statuses else serve(request)
+
+    monkeypatch.setattr(http.server.SimpleHTTPRequestHandler, "do_GET", answer)
+    monkeypatch.setattr(dataset, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(phm_files, "MIRRORS", [{"phm2016.zip": f"{url}/data"}])
+    for content, error, told in [
+        (b"", DataUnavailableError, "/data failed: it answered 503"),
+        (b"<!DOCTYPE html><p>Sign in", DataUnavailableError, "/data failed: it sent a web page"),
+        (zipped(FILES)[:5000], InputError, r"/data is refused. phm2016.zip is damaged \([^)]*\).$"),
+    ]:
+        (folder / "data").write_bytes(content)
+        with pytest.raises(error, match=told):
+            phm.open_phm().load()
+    statuses.extend([503] * 3)
+    (folder / "data").write_bytes(zipped(FILES))
+    assert len(phm.open_phm().load().runs) == 18
+
+
+@pytest.mark.parametrize("unit", [None, "m8[s]", "M8[s]"])
+def test_runs_from_a_shuffled_table_with_a_series_of_times(unit):
+    table = pd.DataFrame({"run": list("aaabbb"), "time": range(6), "x": range(6)}).sample(frac=1, random_state=0)
+    runs = Runs.from_table(table[["run"]], table["time"].astype(unit or float), table[["x"]])
+    assert runs.times.tolist() == runs.values[:, 0].tolist() == list(range(6)) and runs.start_times.tolist() == [0, 3]
 
 
 @pytest.mark.parametrize("open_data", [phm.open_phm, images.open_mnist])

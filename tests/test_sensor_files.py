@@ -140,6 +140,23 @@ def test_a_date_column_and_a_time_column(read):
     assert_is_the_simulation(read(apart))
 
 
+def test_a_two_digit_year_in_front(read):
+    assert_is_the_simulation(read(csv(date_format="%y/%m/%d %H:%M"), dates="year-first"))
+
+
+def test_two_devices_with_a_sensor_of_one_name(folder):
+    rows = pd.concat(table().melt(["run", "t"]).assign(plc=device) for device in "ab")
+    with pytest.raises(InputError, match="add --channel plc"):
+        folder.train(rows, channel="variable", value="value")
+    assert folder.train(rows, channel=["plc", "variable"], value="value").runs.channels == ("a / x", "b / x")
+
+
+def test_one_column_with_decimal_commas_and_unknown_units(folder):
+    assert column(folder.train("x\n1,5\n2,5\n", run=None, time=None).runs, "x").tolist() == [1.5, 2.5]
+    found = folder.train("x,y,z\nknobs,turns,clicks\n1,2,3\n4,5,6\n", run=None, time=None)
+    assert found.runs.readings(0).to_dict("list") == {"x": [1, 4], "y": [2, 5], "z": [3, 6]}
+
+
 def test_the_right_sheet_is_found(folder):
     mixed = READINGS.assign(oxygen=READINGS["oxygen"].astype(object).fillna("Bad"))
     path = folder.save(workbook(Notes=pd.DataFrame({"batch": ["x"]}), Results=LABELS, Log=mixed), "all.xlsx")
@@ -274,6 +291,8 @@ def test_each_fault_of_the_labels_is_told(read):
         ({"readings": csv(date_format="%d %b %Y %H:%M").replace("13 Jan", "13 Ene")}, "No logged of a whole run"),
         ({"readings": csv(date_format="%d/%m/%Y %H:%M").replace("13/01", "01/02")}, "--dates day-first"),
         ({"readings": csv(date_format="%d/%m/%Y %H:%M").replace("12/01", "01/14")}, "day first in some rows"),
+        ({"readings": csv(date_format="%y-%m-%d %H:%M")}, "--dates year-first"),
+        ({"readings": READINGS.assign(batch="2.02401E+13")}, "A spreadsheet has rounded ids"),
         ({"readings": csv() + "039,1,2,3,4,5,6,7,8,9\n"}, "more cells than the header"),
         ({"readings": csv() + csv(READINGS[READINGS.columns[::-1]])}, "the header changes"),
         ({"readings": csv().replace(",soak,", ',"soak,', 1)}, "quote"),

@@ -44,9 +44,9 @@ CLOCKS = {
     "autumn with EDT": clocked("2024-11-03T05:35Z", "%b %d %Y %I:%M %p %Z", zone="America/New_York"),
     "autumn in Sydney": clocked("2024-04-06T15:35Z", FULL, zone="Australia/Sydney"),
     "spring": clocked("2024-03-31T00:35Z", FULL, zone="Europe/Berlin"),
-    "seconds of the day": table(steps=8, t=lambda i, k: (86_398 + 9000 * i + k) % 86_400 - 0, x=lambda i, k: 8 * i + k)[
-        :8
-    ],
+    "seconds of the day": table(steps=8, t=lambda i, k: (86_398 + 9000 * i + k) % 86_400, x=lambda i, k: 8 * i + k)[:8],
+    "minutes and seconds": clocked("2024-03-01T23:50Z", "%M:00", minutes=2),
+    "a clock that is set back": table(1, 8, t=lambda i, k: f"2024-06-05 {12 - 3 * (k > 3)}:{k:02d}", x=lambda i, k: k),
     "a counter that is full": table(1, 8, t=lambda i, k: (2**32 - 25 + 10 * k) % 2**32, x=lambda i, k: k),
 }
 
@@ -70,6 +70,10 @@ def test_times_of_day_over_several_days(folder):
     assert found.runs.keys["run"].tolist() == IN_ORDER and not found.chronological
     found = folder.train(rows.assign(date=[f"2024-03-{row // 24 + 1:02d}" for row in rows.index])[::-1])
     assert found.runs.keys["run"].tolist() == IN_ORDER and found.chronological and found.runs.channels == ("x",)
+
+
+def test_seconds_since_midnight_over_several_days(folder):
+    assert folder.train(table(t=lambda i, k: 7200 * (4 + i % 4) + k)).runs.keys["run"].tolist() == IN_ORDER
 
 
 def test_a_clock_that_starts_afresh_keeps_the_order_of_the_files(folder):
@@ -187,6 +191,9 @@ UNITS = {
     "in a row": tuple(table().to_csv(index=False).replace("\n", f"\n,s,{unit}\n", 1) for unit in ("°C", "°F")),
     "of time": tuple(table().rename(columns={"t": f"t [{unit}]"}) for unit in ("s", "ms")),
     "in the header": tuple(table().rename(columns={"x": f"x ({unit})"}) for unit in ("bar", "psi")),
+    "unknown ones": tuple(table(x=lambda i, k, unit=unit: f"{i}.{k} {unit}") for unit in ("turns", "clicks")),
+    "per cent and fractions": (in_cells("%"), table(x=lambda i, k: k / 10)),
+    "after an underscore": tuple(table().rename(columns={"x": f"x_{unit}"}) for unit in ("bar", "kPa")),
     "in a column": tuple(table().assign(x_unit=unit) for unit in ("bar", "psi")),
 }
 
@@ -196,7 +203,7 @@ def test_two_units_are_never_mixed(folder, way):
     first, second = UNITS[way]
     with pytest.raises(InputError, match="one unit"):
         folder.train({"a.csv": first, "b.csv": second})
-    with pytest.raises(InputError, match="unit"):
+    with pytest.raises(InputError, match=r"unit|lack a channel"):
         folder.new(second, folder.train(first))
 
 

@@ -2,11 +2,13 @@
 
 import hashlib
 import os
+import re
 import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -17,6 +19,7 @@ from hpolab.errors import DataUnavailableError, InputError
 
 Arrays = dict[str, NDArray[Any]]
 T = TypeVar("T")
+RETRIES, RETRY_SECONDS = 3, 1.0
 
 
 @dataclass
@@ -74,7 +77,10 @@ def parse_once(name: str, digest: str, sources: Iterable[Path], parse: Callable[
     unusable = (OSError, EOFError, ValueError, zipfile.BadZipFile)
     with suppress(*unusable), cache.open("rb") as file, np.load(file) as stored:
         return dict(stored)
-    arrays = parse()
+    try:
+        arrays = parse()
+    except InputError as error:
+        raise InputError(f"{error} Replace this copy, or delete it to have it downloaded.") from error
     if (found := digest_of(arrays)) != digest:
         raise InputError(f"The {name} files parse to the digest {found}, not to the expected {digest}.")
     for outdated in cache.parent.glob(f"{name}-*.npz"):
@@ -94,28 +100,55 @@ def download(mirrors: Iterable[dict[str, str]], folder: Path, advice: str, verif
     """Fetch the first mirror (file name to URL) that answers. Only a verified copy reaches ``folder``."""
     if os.environ.get("HPOLAB_OFFLINE", "0") not in ("", "0"):
         raise DataUnavailableError(advice)
-    from tempfile import TemporaryDirectory
-
-    import pooch
-
-    pooch.get_logger().setLevel("WARNING")
-    failure: Exception = DataUnavailableError(advice)
+    causes, was_refused = [], False
     paths.cache().mkdir(parents=True, exist_ok=True)
     for mirror in mirrors:
         with TemporaryDirectory(dir=paths.cache()) as scratch:
             try:
                 for name, url in mirror.items():
-                    pooch.retrieve(url, None, name, scratch, downloader=pooch.HTTPDownloader(timeout=20))
-            except OSError:
-                continue
-            try:
+                    _fetch(url, Path(scratch, name))
                 verify(Path(scratch))
+            except OSError as error:
+                causes.append(f"{url} failed: {error}.")
+                continue
             except InputError as error:
-                failure = InputError(f"The download from {url} is refused. {error}")
+                causes.append(f"The download from {url} is refused. {str(error).replace(scratch + os.sep, '')}")
+                was_refused = True
                 continue
             folder.mkdir(parents=True, exist_ok=True)
             for name in mirror:
                 with paths.replacing(folder / name) as target:
                     target.write_bytes(Path(scratch, name).read_bytes())
             return
-    raise failure
+    raise (InputError if was_refused else DataUnavailableError)(" ".join([advice, *causes]))
+
+
+def _fetch(url: str, file: Path) -> None:
+    """A busy server is asked again, after a growing pause."""
+    import requests
+    from requests.adapters import HTTPAdapter
+    from urllib3 import Retry
+
+    busy = [429, 500, 502, 503, 504]
+    retry = Retry(
+        RETRIES,
+        connect=0,
+        status_forcelist=busy,
+        backoff_factor=RETRY_SECONDS,
+        raise_on_status=False,
+        respect_retry_after_header=False,
+    )
+    with requests.Session() as session:
+        session.mount(url, HTTPAdapter(max_retries=retry))
+        try:
+            answer = session.get(url, timeout=20)
+        except requests.RequestException as error:
+            cause: BaseException = error
+            while cause.__context__:
+                cause = cause.__context__
+            raise OSError(cause) from error
+    if not answer.ok:
+        raise OSError(f"it answered {answer.status_code} {answer.reason}")
+    if re.match(rb"\s*<(!doctype|html|head)", answer.content[:200], re.IGNORECASE):
+        raise OSError("it sent a web page, such as a network's sign-in page, in place of the file")
+    file.write_bytes(answer.content)

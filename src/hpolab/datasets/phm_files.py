@@ -68,7 +68,7 @@ def _contents(source: Path) -> Iterator[tuple[str, bytes]]:
                 if match := _NAME.fullmatch(PurePosixPath(member).name):
                     yield match[1], archive.read(member)
     except (zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{source} is damaged ({error}). Delete it, and fetch it again.") from error
+        raise InputError(f"{source} is damaged ({error}).") from error
 
 
 def read_verified(sources: list[Path]) -> dict[str, bytes]:

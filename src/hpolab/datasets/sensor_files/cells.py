@@ -238,10 +238,13 @@ class Spelt:
             return cells
         self.units = list(filter(units.is_known, found))
         with_unit = pc.not_equal(suffixes, "").fill_null(False)
-        if len(found) == 1 and 2 * pc.sum(with_unit).as_py() > len(cells):
-            self.units = found if found[0].isalpha() and pc.any(pc.starts_with(unit, " ")).as_py() else self.units
-        elif not pc.any(pc.match_substring_regex(cells.filter(with_unit), r"[., %°]")).as_py():
-            self.units = self.units if self.units == found and len(number.unique()) > 12 else []
+        are_most = 2 * pc.sum(with_unit).as_py() > len(cells)
+        stands_apart = pc.any(pc.match_substring_regex(cells.filter(with_unit), r"[., %°$€£¥]")).as_py()
+        is_measured = len(number.unique()) > 12 and len(found) <= 4
+        if are_most and stands_apart and (len(found) == 1 or is_measured):
+            self.units = found
+        elif not stands_apart and (self.units != found or (max(map(len, found)) == 1 and not is_measured)):
+            self.units = []
         bare = pc.binary_join_element_wise(sign, number, "")
         return pc.if_else(pc.is_in(suffixes, pa.array(self.units, pa.string())), bare, cells)
 

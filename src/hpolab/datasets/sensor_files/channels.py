@@ -106,7 +106,8 @@ class Encoder:
             values = column.numbers(self.readings.places, self._size)
             if (np.fmin.reduceat(values, self._starts) < np.fmax.reduceat(values, self._starts)).any():
                 return "as neither a sensor nor steady within runs"
-        written = self.readings.marks.settle(column)
+        marks = self.readings.marks
+        marks.settle(column)
         values = self._numbers(column)
         gaps = np.isnan(values)
         known = values[~gaps] if gaps.any() else values
@@ -116,7 +117,7 @@ class Encoder:
         if not len(known) or (low := float(known.min())) == (high := float(known.max())):
             return "as constant or empty"
         size, usual = max(-low, high), float(np.median(known[:: len(known) // 100_000 + 1]))
-        self.readings.written[plain(column.name)] = replace(written, size=size)
+        marks.written[plain(column.name)] = replace(marks.written[plain(column.name)], size=size)
         steps = np.diff(known[:50_000])
         step = np.median(np.abs(steps[steps != 0])) if steps.any() else high - low
         is_counter = min((steps > 0).sum(), (steps < 0).sum()) <= 0.05 * np.count_nonzero(steps) + len(self._starts)

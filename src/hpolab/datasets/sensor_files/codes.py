@@ -8,8 +8,20 @@ from numpy.typing import NDArray
 _NINES = [(10**digits - 1) / 10**decimals for digits in range(3, 11) for decimals in range(min(digits - 1, 5))]
 _REPEATED = [digit * (10**digits - 1) // 9 for digit in range(1, 9) for digits in range(4, 8)]
 _FULL = [(2**bits - less) / scale for bits in (15, 16, 23, 24, 31, 32) for less in (0, 1, 2) for scale in (1, 10, 100)]
-_EITHER_SIGN = [*_NINES, *_REPEATED, *_FULL, 999.25, 6999, 7999, 9998, 99998, *(10.0**power for power in range(9, 20))]
-_NEGATIVE = [99, 127, 128, 888, *(10**power for power in range(3, 9))]
+_EITHER_SIGN = [
+    *_NINES,
+    *_REPEATED,
+    *_FULL,
+    999.25,
+    4095,
+    6999,
+    7999,
+    9997,
+    9998,
+    99998,
+    *(10.0**power for power in range(9, 20)),
+]
+_NEGATIVE = [99, 127, 128, 273, 273.15, 459.67, 777, 888, 997, 998, *(10**power for power in range(3, 9))]
 CUSTOMARY = np.array([*_EITHER_SIGN, *np.negative([*_EITHER_SIGN, *_NEGATIVE])], np.float32)
 HUGE = 1e20
 """From here on, every number is customary, such as SCPI's 9.9e37."""
@@ -23,9 +35,9 @@ def _is_customary(values: NDArray[Any]) -> NDArray[np.bool_]:
 def far_from(values: NDArray[Any], low: float, high: float) -> NDArray[np.bool_]:
     """Which values are customary codes, far from the true readings between ``low`` and ``high``."""
     gap = np.maximum(low - values, values - high)
-    wrong_sign = (values < 0) & (low >= 0)
-    far = gap > np.maximum(np.where(wrong_sign, 0, high - low), 0.3 * np.abs(values))
-    switch = (low == 0) & (high <= 1) & (high % 1 == 0) & (values > 0) & (values < HUGE)  # Off is 0, and on is 65535.
+    is_plain_code = ((values < 0) & (low >= 0)) | np.isin(np.abs(values), [999, 9999, 99_999, 999_999, 32767, 32768])
+    far = gap > np.maximum(np.where(is_plain_code, 0, high - low), 0.3 * np.abs(values))
+    switch = (low == high == 0) & (values > 0) & (values < HUGE)  # Off is 0, and on is 65535.
     return np.asarray(_is_customary(values) & far & ~switch)
 
 

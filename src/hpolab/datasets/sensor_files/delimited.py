@@ -45,13 +45,17 @@ def read(origin: str, content: bytes, wanted: Wanted, check_size: Callable[[int,
     head = _first_lines(content, header.FIRST_ROWS)
     if not head.strip():
         return None
-    dialect, found, rows, ends = _dialect(origin, head, wanted)
+    top = _first_lines(head, 10)  # Most files begin with their header, and then a few rows tell the dialect.
+    names = re.split(r'["\t;|,]', _first_lines(top, 1).decode(errors="replace"))
+    is_on_top = len(wanted.names) > 1 and header.has_all(names, wanted.names)
+    dialect, found, rows, ends = _dialect(origin, top if is_on_top else head, wanted)
     n_columns = max(len(found.names), median_high([0, *map(len, rows[found.body :])]))
-    check_size(content.count(b"\n" if b"\n" in head else b"\r"), n_columns)
+    n_lines = content.count(b"\n" if b"\n" in head else b"\r") + (content[-1] not in b"\r\n")
+    check_size(n_lines, n_columns)
     content = dialect.normalised(content)
     start = len(_first_lines(content, ends[found.body]))
     cells = _cells(origin, pa.py_buffer(content)[start:], dialect, n_columns, len(found.names))
-    if b'"' in content:
+    if ends[found.body] + len(cells) < n_lines and b'"' in content:
         _check_quotes(origin, cells, dialect.separator)
     return Table(origin, cells.rename_columns(found.names), found.units, dialect.separator)
 
@@ -89,16 +93,16 @@ def _dialect(origin: str, head: bytes, wanted: Wanted) -> tuple[Dialect, Header,
             continue  # Several spaces in a row align the columns here, and are no empty cells.
         if even and n_names > 1:
             return dialect, found, rows, ends
-        usable.append((dialect, found, rows, ends))
+        usable.append(((not dialect.aligned, n_names, even), (dialect, found, rows, ends)))
     if not usable:
         raise header.missing(origin, next((rows for rows in tried if _usual_width(rows) > 1), tried[0]), wanted)
-    return max(usable, key=lambda way: 0 if way[0].aligned else len(way[1].names))
+    return max(usable, key=lambda way: way[0])[1]
 
 
 def _ways_to_split(head: bytes) -> Iterator[tuple[Dialect, list[list[str]], list[int]]]:
     """The first rows in each dialect, and the number of lines above each row."""
     signs = [dialect for dialect in DIALECTS[:4] if dialect.separator.encode() in head]
-    for dialect in [*(signs or DIALECTS[:1]), *DIALECTS[4:]]:
+    for dialect in dict.fromkeys([*signs, DIALECTS[0], *DIALECTS[4:]]):
         text = dialect.normalised(re.sub(rb"(?m)^# *", b"", head)).decode(errors="replace")
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=dialect.separator)
         numbered = [(row, reader.line_num) for row in reader]

@@ -13,6 +13,7 @@ from hpolab.errors import InputError, unknown
 FIRST_ROWS = 120
 """The header is looked for in so many rows."""
 _NUMBER = re.compile(r"\s*(?!1/[a-z])[-+−(]?[$€£]?[.,]?\d", re.IGNORECASE)
+_COMPLAINT = re.compile(r"(n/?a|nan|null|none|#.*|err\w*|bad|over\w*)$", re.IGNORECASE)
 Rows = Sequence[Sequence[str]]
 
 
@@ -94,25 +95,28 @@ def find(rows: Rows, wanted: Wanted) -> Header | None:
         first = plain(names[0])
         places = [n for n, row in enumerate(rows) if first in plain.__wrapped__(" ".join(row)) and has_all(row, names)]
     else:
-        places = [n for n, row in enumerate(rows) if filled(row) and 2 * sum(map(_has_number, zip(row))) < width(row)]
+        counts = [sum(bool(_NUMBER.match(cell)) for cell in row) for row in rows]
+        below = [max(counts[place + 1 :], default=int(not place)) for place in range(len(rows))]
+        places = [n for n, row in enumerate(rows) if counts[n] < min(below[n], len(filled(row)) / 2)]
     if not places:
         return _given(rows, wanted.columns) if wanted.columns else None
     fullest = max(len(filled(rows[place])) for place in places)
-    headers = [_with_units(rows, place) for place in places if len(filled(rows[place])) == fullest]
-    return next((found for found in headers if _is_body(rows[found.body :])), headers[0])
+    headers = [_with_units(rows, place, fullest > 2) for place in places if len(filled(rows[place])) == fullest]
+    return min(headers, key=lambda found: (_has_number(found.names), not _is_body(rows[found.body :])))
 
 
 def _is_body(rows: Rows) -> bool:
     return all(map(_has_number, [row for row in rows[:6] if filled(row)][:3]))
 
 
-def _with_units(rows: Rows, place: int) -> Header:
+def _with_units(rows: Rows, place: int, is_wide: bool) -> Header:
     """Loggers write a row of units under the header, and may add more such rows."""
     below = rows[place + 1 : place + 6]
     wordy = next((number for number, row in enumerate(below) if _has_number(row)), 0)
     for row in below[:wordy]:
         above_numbers = [cell for cell, first in zip(row, below[wordy], strict=False) if _NUMBER.match(first)]
-        if _is_units(above_numbers) or any(map(units.is_known, above_numbers[1:])):
+        are_labels = is_wide and len(set(filled(above_numbers))) > 1 and not any(map(_COMPLAINT.match, above_numbers))
+        if _is_units(above_numbers) or any(map(units.is_known, above_numbers[1:])) or are_labels:
             return Header(list(rows[place]), list(row), place + 1 + wordy)
     return Header(list(rows[place]), [], place + 1)
 
@@ -131,9 +135,11 @@ def missing(origin: str, rows: Rows, wanted: Wanted) -> InputError:
     if wanted.columns:
         most = max(map(width, rows), default=0)
         return InputError(f"--columns gives {len(wanted.columns)} names, but the rows of {origin} have {most} cells.")
-    guess = find(rows, Wanted([]))
+    if any(cell.count("\n") > 3 for row in rows[:20] for cell in row):
+        return InputError(f"In {origin}, a quote near the top is not closed. Close it, or remove it.")
+    guess = find(rows, Wanted([])) or next((Header(list(row), [], 0) for row in rows[:1] if not _has_number(row)), None)
     if guess is None:
-        return InputError(f"{origin} has no header. Name its columns with --columns A,B,...")
+        return InputError(f"{origin} has no header. Name its columns with --columns A,B,... or in its first row.")
     return lacking(origin, guess.names, wanted.names)
 
 

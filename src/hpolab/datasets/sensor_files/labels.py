@@ -44,13 +44,19 @@ class Labels:
             if run == [target]:
                 raise InputError("Without --run, the labels' first column must have a name, and hold the files' names.")
         self.key_names, ids = run, list(dict.fromkeys([*run, *identify]))
-        wanted = Wanted([*run, target], ids, unlikely=listed(layout.time))
+        columns = [*run, target] if layout.columns and layout.run else None
+        wanted = Wanted([*run, target], ids, columns, unlikely=listed(layout.time))
         self._table = Joined([source], wanted, Layout(run, decimal=layout.decimal))
         self._ids = {name: np.append(names, "")[codes] for name in ids for codes, names in [self._table.ids(name)]}
         self._origin = self._table.tables[0].origin
 
     def has(self, name: str) -> bool:
         return name in self._ids and bool((self._ids[name] != "").any())
+
+    def tell_apart(self, name: str) -> bool:
+        """Whether one id has a label for each of several machines, which this column names."""
+        keys = pd.DataFrame(self._ids)[[*self.key_names, name]].replace("", None).dropna().drop_duplicates()
+        return bool(keys.duplicated(self.key_names).any())
 
     def match(self, runs: pd.DataFrame, classes: bool, marks: Mapping[str, set[str]]) -> Matched:
         """``marks`` are the decimal marks of the readings, by their separator."""

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from hpolab.errors import InputError
 
+DATE_ORDERS = ("day-first", "month-first", "year-first")
 Names = str | list[str] | None
 """One column, several, or none."""
 
@@ -33,8 +34,8 @@ class Layout:
             raise InputError("Stacked rows need both --channel, which names the sensor, and --value, its reading.")
         if len(listed(self.time)) > 2:
             raise InputError("--time may be given twice at most: for a date and for a time of day.")
-        if self.decimal not in (None, ".", ",") or self.dates not in (None, "day-first", "month-first"):
-            raise InputError("The decimal mark is '.' or ',', and dates are 'day-first' or 'month-first'.")
+        if self.decimal not in (None, ".", ",") or self.dates not in (None, *DATE_ORDERS):
+            raise InputError("The decimal mark is '.' or ',', and dates are day-first, month-first or year-first.")
 
     @property
     def named(self) -> list[str]:
@@ -55,7 +56,7 @@ def add_options(command: ArgumentParser, training: bool) -> None:
     add("--columns", type=_comma_separated, metavar="A,B,...", help="the columns' names, for files without a header")
     add("--sheet", metavar="NAME", help="a workbook's sheet (default: the one that has the named columns)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if 1,234 is ambiguous")
-    add("--dates", choices=["day-first", "month-first"], help="if 01/02/2024 is ambiguous")
+    add("--dates", choices=DATE_ORDERS, help="if 01/02/2024 is ambiguous")
 
 
 def _comma_separated(text: str) -> list[str]:

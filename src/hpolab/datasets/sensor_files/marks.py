@@ -2,23 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from hpolab.datasets.sensor_files.cells import OTHER_MARK, Column
+from hpolab.datasets.sensor_files.habits import Written
 from hpolab.datasets.sensor_files.header import Table, plain
 from hpolab.errors import InputError
-
-
-@dataclass(frozen=True)
-class Written:
-    """How a column of numbers was written in the training files."""
-
-    mark: str | None = None
-    unit: str | None = None
-    size: float | None = None
-    """Its largest magnitude."""
 
 
 def _single(marks: Iterable[str]) -> str | None:
@@ -39,6 +29,7 @@ class Marks:
     ) -> None:
         self._tables, self._given, self._remembered = tables, given, remembered
         self._shown = {column.name: column.shown_marks() for column in columns if not column.is_text}
+        self.written: dict[str, Written] = {}
         self._in_file: dict[int, set[str]] = defaultdict(set)
         self._changed: dict[int, set[str]] = defaultdict(set)
         self.by_separator: dict[str, set[str]] = defaultdict(set, {sign: set(earlier[sign]) for sign in earlier})
@@ -52,39 +43,67 @@ class Marks:
     def _before(self, name: str) -> Written:
         return (self._remembered or {}).get(plain(name), Written())
 
-    def settle(self, column: Column) -> Written:
-        """Fill in the column's marks, or refuse it. Returns its usual mark and its unit."""
+    def settle(self, column: Column) -> None:
+        """Fill in the column's marks and note how it is written, or refuse it."""
         spelt, before = column.spelt, self._before(column.name)
         shown = self._shown.get(column.name) or column.shown_marks()
-        elsewhere = {(self._tables[file].separator, mark) for file, marks in shown.items() for mark in marks}
+        in_column = {(self._tables[file].separator, mark) for file, marks in shown.items() for mark in marks}
         for piece, (start, end) in zip(spelt.pieces, spelt.spans, strict=True):
             if not (ambiguous := spelt.is_ambiguous[start:end]).any():
                 continue
-            file, separator = piece.file, self._tables[piece.file].separator
-            here, in_file = _single(shown.get(file, ())), _single(self._in_file[file])
-            if self._given:
-                column.marks[file] = here if here and here == in_file else self._given
-                continue
+            table, here, in_file = (
+                self._tables[piece.file],
+                _single(shown.get(piece.file, ())),
+                _single(self._in_file[piece.file]),
+            )
             example = spelt.distinct[start + int(ambiguous.argmax())].as_py()
-            sign, readings = "." if "." in example else ",", {mark: spelt.numbers[mark][start:end] for mark in ".,"}
-            mark = here or (before.mark and (_single(self._changed[file]) or before.mark)) or in_file
-            mark = mark or _single(mark for other, mark in elsewhere if other == separator)
-            if not mark and separator != ",":
-                mark = _single(self.by_separator[separator])
-            if not mark and sign == "." and (self._remembered is not None or separator != ";"):
-                mark = "."
-            if mark and not here and _is_doubtful(readings[mark], readings[OTHER_MARK[mark]], ambiguous, before.size):
-                mark = mark if self._remembered is None and in_file else None
+            if self._given:  # A file that plainly has the other mark throughout keeps it.
+                mark: str | None = here if here and here == in_file else self._given
+            elif not (mark := here):
+                mark = self._likeliest(piece.file, before, in_column, example)
+                readings = {tried: spelt.numbers[tried][start:end] for tried in ".,"}
+                is_plain = in_file and self._remembered is None
+                if (
+                    mark
+                    and not is_plain
+                    and _is_doubtful(readings[mark], readings[OTHER_MARK[mark]], ambiguous, before.size)
+                ):
+                    mark = None
             if not mark:
                 raise InputError(
-                    f"In {self._tables[file].origin}, {column.name} has the value {example!r}, whose "
-                    f"{'point' if sign == '.' else 'comma'} may be a decimal mark or may group thousands. "
+                    f"In {table.origin}, {column.name} has the value {example!r}, whose "
+                    f"{'point' if '.' in example else 'comma'} may be a decimal mark or may group thousands. "
                     "Give the decimal mark: --decimal , or --decimal ."
                 )
-            column.marks[file] = mark
+            column.marks[piece.file] = mark
+        _check_percent(column, before)
         used = [*column.marks.values(), *(mark for marks in shown.values() for mark in marks)]
         usual = _single(used or (mark for marks in self._in_file.values() for mark in marks))
-        return Written(usual, column.unit(before.unit))
+        self.written[plain(column.name)] = Written(usual, column.unit(before.unit))
+
+    def _likeliest(self, file: int, before: Written, in_column: set[tuple[str, str]], example: str) -> str | None:
+        """The mark of a column that shows none in this file. Files with the same separator are taken to agree."""
+        separator = self._tables[file].separator
+        if before.mark:
+            return _single(self._changed[file]) or before.mark
+        return (
+            _single(self._in_file[file])
+            or _single(mark for other, mark in in_column if other == separator)
+            or (separator != "," and _single(self.by_separator[separator]))
+            or ("." if "." in example and (self._remembered is not None or separator != ";") else None)
+        )
+
+
+def _check_percent(column: Column, before: Written) -> None:
+    """A spreadsheet saves one and the same cell as 45% or as 0.45."""
+    spelt, size = column.spelt, before.size or 0
+    plain = [
+        np.nanmax(np.abs(piece.cells), initial=0) for piece in column.pieces if isinstance(piece.cells, np.ndarray)
+    ]
+    in_percent = np.nanmax(spelt.numbers["."], initial=0) if "%" in spelt.units else size if before.unit == "%" else 0
+    as_fractions = any(0 < largest <= 1 for largest in plain) or (not before.unit and 0 < size <= 1)
+    if in_percent > 2 and as_fractions and not column.declared:
+        raise InputError(f"{column.name} is written both in per cent and as fractions of 1. Convert it to one unit.")
 
 
 def _is_doubtful(chosen: np.ndarray, other: np.ndarray, ambiguous: np.ndarray, size: float | None) -> bool:

@@ -12,10 +12,11 @@ from hpolab.datasets.runs import Runs
 from hpolab.datasets.sensor_files import files, header, reuse
 from hpolab.datasets.sensor_files.channels import Channel, Encoder
 from hpolab.datasets.sensor_files.files import Source
+from hpolab.datasets.sensor_files.habits import Habits
 from hpolab.datasets.sensor_files.header import Wanted, plain
 from hpolab.datasets.sensor_files.labels import Labels, examples
 from hpolab.datasets.sensor_files.layout import Layout, listed
-from hpolab.datasets.sensor_files.readings import Habits, Readings
+from hpolab.datasets.sensor_files.readings import Readings
 from hpolab.errors import InputError, unknown
 
 LONG_PAUSE, MOST_RUNS_MIXED = 10, 0.01
@@ -88,34 +89,37 @@ def read_training(
     found, skipped = files.find(sources, but=answers)
     wanted = Wanted(layout.named, [*run, *extra], layout.columns, layout.sheet, unlikely=listed(target))
     file_column = labels.key_names[0] if labels and not run else "file"
-    read = Readings(found, layout, wanted, file_column=file_column)
+    part_of_name = [name for name in extra if labels and labels.tell_apart(name)]
+    read = Readings(found, layout, wanted, None, file_column, part_of_name, ignore)
     columns = [*(column.name for column in read.table.columns.values()), *run]
-    in_readings = [name for name in extra if header.place_of(name, columns) is not None]
-    for name in extra:
-        if not (labels and labels.has(name)):
-            column_called(name, columns)
+    in_readings = [name for name in extra if header.has_all(columns, [name])]
+    for name in (name for name in extra if name not in in_readings and not (labels and labels.has(name))):
+        raise unknown("column", name, columns)
     encoder = Encoder(read)
     encoder.learn({column_called(name, columns) for name in ignore})
-    runs, usable, notes = _distinct_runs(encoder)
-    lengths = runs.lengths
-    summary = (
-        f"Read {read.table.n_rows:,} rows from {len(found):,} file{'s' if len(found) > 1 else ''}: {len(runs):,} "
-        f"run{'s' if len(runs) > 1 else ''}, of {lengths.min():,} to {lengths.max():,} rows "
-        f"(median {np.median(lengths):,.0f})."
-    )
-    notes = [summary, *skipped, *read.notes, *encoder.notes, *notes, *_pauses(runs, read.time_name)]
-    habits = Habits(read.written, read.kind, read.chronological, read.breaks, in_readings, file_column)
-    layout = replace(read.layout, run=read.key_names if run else None)
+    runs, usable, mixed = _distinct_runs(encoder)
+    notes = [_summary(read, len(found)), *skipped, *read.notes, *encoder.notes, *mixed, *_pauses(runs, read.clock.name)]
     schema = Schema(
-        layout=layout, dated=read.kind in ("dates", "times of day"), channels=encoder.channels, habits=habits
+        layout=replace(read.layout, run=read.key_names if run else None),
+        dated=read.clock.kind in ("dates", "times of day"),
+        channels=encoder.channels,
+        habits=Habits(read.clock.kind, read.marks.written, read.chronological, read.breaks, in_readings, file_column),
     )
-    runs = runs[usable]
-    identifiers = {name: read.identifiers[name][usable] for name in [*run, *in_readings]}
+    runs, identifiers = runs[usable], {name: read.identifiers[name][usable] for name in [*run, *in_readings]}
     if labels is None:
         return Training(runs, None, {name: identifiers[spelt[name]] for name in identify}, schema, notes, [])
-    values, kept, beside, faults = labels.match(runs.keys, classes, read.marks.by_separator)
-    identifiers = {name: (beside | identifiers)[spelt[name]][kept] for name in identify}
+    values, kept, in_labels, faults = labels.match(runs.keys, classes, read.marks.by_separator)
+    identifiers = {name: (in_labels | identifiers)[spelt[name]][kept] for name in identify}
     return Training(runs[kept], values[kept], identifiers, schema, notes, faults)
+
+
+def _summary(read: Readings, n_files: int) -> str:
+    lengths = read.lengths
+    return (
+        f"Read {(read.places >= 0).sum():,} rows from {n_files:,} file{'s' if n_files > 1 else ''}: "
+        f"{len(lengths):,} run{'s' if len(lengths) > 1 else ''}, of {lengths.min():,} to {lengths.max():,} rows "
+        f"(median {np.median(lengths):,.0f})."
+    )
 
 
 def _distinct_runs(encoder: Encoder) -> tuple[Runs, NDArray[np.bool_], list[str]]:
@@ -126,12 +130,13 @@ def _distinct_runs(encoder: Encoder) -> tuple[Runs, NDArray[np.bool_], list[str]
         reuse.check_not_stacked(runs)
         faults |= reuse.mixed_runs(runs, read.source_rows, ())
     encoder.fill(runs)
+    way_on = _TELL_APART if read.layout.run else "Without --run, each file is one run."
     notes, usable = [], np.ones(len(runs), bool)
     for sign, shown in faults.items():
         if shown.any():
             ids = runs.keys[shown].drop_duplicates()
             if len(ids) > MOST_RUNS_MIXED * len(runs):
-                raise InputError(f"Several runs share an id {sign}: {examples(ids)}. {_TELL_APART}")
+                raise InputError(f"Several runs share an id {sign}: {examples(ids)}. {way_on}")
             notes.append(f"Runs that share an id {sign}, left out: {shown.sum():,} ({examples(ids)}).")
             usable &= ~shown
     return runs, usable, notes
@@ -140,12 +145,12 @@ def _distinct_runs(encoder: Encoder) -> tuple[Runs, NDArray[np.bool_], list[str]
 def read_new(sources: Source | Sequence[Source], schema: Schema, **options: Any) -> tuple[Runs, list[str]]:
     """The runs in time order, and notes. ``options`` replace fields of the schema's layout."""
     layout = replace(schema.layout, **{name: value for name, value in options.items() if value})
-    ids = [*listed(layout.run), *(schema.habits.identifiers if schema.habits else ())]
+    habits = schema.habits or Habits("dates" if schema.dated else "numbers", version_1=True)
+    ids = [*listed(layout.run), *habits.identifiers]
     likely = [channel.rise_of or channel.name for channel in schema.channels]
     wanted = Wanted(layout.named, list(dict.fromkeys(ids)), layout.columns, options.get("sheet"), layout.sheet, likely)
     found, skipped = files.find(sources)
-    file_column = schema.habits.file_column if schema.habits else "file"
-    read = Readings(found, layout, wanted, schema.habits, schema.dated, file_column)
+    read = Readings(found, layout, wanted, habits, habits.file_column)
     encoder = Encoder(read)
     encoder.follow(schema.channels)
     runs = encoder.runs()

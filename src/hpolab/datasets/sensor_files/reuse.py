@@ -1,26 +1,21 @@
 """Notice where one id stands for several runs: one after another, or side by side."""
 
 import re
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from hpolab.datasets.runs import Runs
+from hpolab.datasets.sensor_files.cells import Column
+from hpolab.datasets.sensor_files.habits import Break
 from hpolab.datasets.sensor_files.header import plain
 from hpolab.errors import InputError
 
 _SENSOR = r"(tag|sensor|channel|signal|variable|parameter|metric|measurement|point|node) ?(name|id|no)?|name|key"
 _MACHINE = r"(machine|oven|furnace|line|tool|station|device|unit|asset|equipment) ?(name|id|no)?"
-
-
-class Break(NamedTuple):
-    """A pause longer than this ends a run, if so many rows stand on each side of it."""
-
-    pause: float
-    rows: float
 
 
 def learn_breaks(times: NDArray[np.float64], lengths: NDArray[np.int64], timed: bool) -> list[Break]:
@@ -131,6 +126,25 @@ def check_not_stacked(runs: Runs) -> None:
                 f"Within each run, the rows take turns among the values of {name}. If it names the sensor, give "
                 f"--channel {name} --value COLUMN. If it names the machine, add --run {name}. "
                 f"If it is neither, give --ignore {name}."
+            )
+
+
+def check_sensors(
+    beside: Iterable[Column], places: NDArray[np.intp], series: NDArray[Any], times: NDArray[Any]
+) -> None:
+    """Refuse stacked rows where two devices each have a sensor of one name. A series is a run's rows of one sensor."""
+    order = np.argsort(series, kind="stable")
+    within = np.diff(series[order]) == 0
+    tied = within & (np.diff(times[order]) == 0)
+    for column in beside:
+        codes, words = column.words(places, len(series))
+        changes, name = within & (np.diff(codes[order]) != 0), column.name
+        is_named_so = re.fullmatch(f"{_SENSOR}|{_MACHINE}|source|location", plain(name))
+        at_once = tied.sum() > 0.3 * within.sum() and changes[tied].mean() > 0.95
+        if len(words) <= 100 and (at_once or (is_named_so and changes.sum() > 0.3 * within.sum())):
+            raise InputError(
+                f"Each sensor's rows take turns among the values of {name}. If it is part of the sensor's name, add "
+                f"--channel {name}. If it names the machine, add --run {name}. If it is neither, give --ignore {name}."
             )
 
 

@@ -14,10 +14,15 @@ from numpy.typing import NDArray
 
 from hpolab.datasets.sensor_files import cells, files, header, units
 from hpolab.datasets.sensor_files.cells import Column
+from hpolab.datasets.sensor_files.habits import Written
 from hpolab.datasets.sensor_files.header import Table, Wanted, plain
 from hpolab.datasets.sensor_files.layout import Layout, listed
-from hpolab.datasets.sensor_files.marks import Marks, Written
+from hpolab.datasets.sensor_files.marks import Marks
 from hpolab.errors import InputError
+
+_TIME = re.compile(
+    r"\d:\d\d|\d[-/. ]\w+\.?[-/. ]\d\d(\d\d)?\b|[a-zA-Z]{3}\.? \d+,? \d{4}|\d{8}[T _-]\d{4}|^P.*\d[HMS]$"
+)
 
 
 class Joined:
@@ -44,6 +49,10 @@ class Joined:
         if not self.tables:
             first = sources[0] if isinstance(sources[0], Path) else "The DataFrame"
             raise InputError(f"{first} has no rows{', nor has any other file' if len(sources) > 1 else ''}.")
+        with_rows = set(self.sources)
+        if empty := [source for number, source in enumerate(sources) if number not in with_rows]:
+            example = f" (such as {empty[0]})" if isinstance(empty[0], Path) else ""
+            self.notes.insert(0, f"Files without rows: {len(empty):,}{example}.")
         self.notes = list(dict.fromkeys(self.notes))
         self.notes[5:] = (
             [f"There are {len(self.notes) - 5:,} more such notes."] if len(self.notes) > 6 else self.notes[5:]
@@ -106,7 +115,7 @@ class Joined:
         """``p [bar]`` in some files and ``p [kPa]`` in the others are one sensor, and not two with gaps."""
         seen: dict[str, Column] = {}
         for column in self.columns.values():
-            bare, unit = units.split_name(column.name)
+            bare, unit = units.split_name(re.sub(r"[_ ](\w\w+|[CFK])$", r" (\1)", column.name))
             other = seen.setdefault(plain(bare), column) if unit else column
             if other is not column and not {piece.file for piece in column.pieces} & {
                 piece.file for piece in other.pieces
@@ -116,6 +125,14 @@ class Joined:
     @cached_property
     def file_of_rows(self) -> NDArray[np.int32]:
         return np.repeat(np.arange(len(self.sizes), dtype=np.int32), self.sizes)
+
+    def sensor_of_rows(self) -> NDArray[np.int32]:
+        """The number of the sensor that each stacked row names, or −1. Rows that are not stacked all have 0."""
+        sensor = np.full(self.n_rows, -1 if self._layout.channel else 0, np.int32)
+        for name, number in self.sensors.items():
+            for piece in self.columns[name].pieces:
+                sensor[piece.rows] = number
+        return sensor
 
     def raw(self, name: str) -> list[Any]:
         """A time column's cells, for each file."""
@@ -147,6 +164,5 @@ def _holds_times(values: Any) -> bool:
     """Dates or times, as against numbers. A look at some cells saves trying millions as numbers."""
     if not pa.types.is_string(values.type):
         return bool(pa.types.is_temporal(values.type))
-    sample = values.take(np.linspace(0, len(values) - 1, 25).astype(int)).drop_null()
-    pattern = r"\d:\d\d|\d[-/. ]\w+\.?[-/. ]\d\d(\d\d)?\b|\pL{3,}\.? \d+,? \d{4}|\d{8}[T _-]\d{4}|^P.*\d[HMS]$"
-    return bool(2 * (pc.sum(pc.match_substring_regex(sample, pattern)).as_py() or 0) > len(sample))
+    sample = values.take(np.arange(0, len(values), len(values) // 15 + 1)).drop_null().to_pylist()
+    return 2 * sum(bool(_TIME.search(cell)) for cell in sample) > len(sample)

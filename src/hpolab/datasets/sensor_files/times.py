@@ -27,10 +27,13 @@ _TIME_OF_DAY = r"^(?P<hours>\d+)[:.](?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:\.\d
 _REWRITES = [
     (r"\[.*\]$| \(.*\)$", ""),
     (r"\s+", " "),
+    (r"(\d)[年년] ?(\d+)[月월] ?(\d+)[日일]", r"\1-\2-\3"),
+    (r"(\pL/?\d{4}):(\d\d:)", r"\1 \2"),
+    (r"(^| )(\d\d?)h(\d\d)$", r"\1\2:\3"),
     (r"(?i) ?a\.?m\b\.?", " AM"),
     (r"(?i) ?p\.?m\b\.?", " PM"),
     (r"(:\d\d:\d\d)[,:](\d+)", r"\1.\2"),
-    (r"[ T_](\d\d)[.-](\d\d)[.-](\d\d)$", r" \1:\2:\3"),
+    (r"(\d)[ T_-](\d\d)[.-](\d\d)[.-](\d\d(\.\d+)?)$", r"\1 \2:\3:\4"),
     (r"^(\d{8})[ _-](\d{4})", r"\1T\2"),
     (r" ?(?:UTC|GMT)([-+])(\d)$", r"\10\2:00"),
     (r" ?(?:UTC|GMT)([-+]\d\d)", r"\1"),
@@ -81,6 +84,8 @@ def _from_text(words: Any, order: str | None, zones: Mapping[str, float]) -> Tim
     zone = pc.extract_regex(words, r":\d\d\S*(?: [AP]M)? (?P<zone>[A-Z]{3,5})(?: \d{4})?$").flatten()[0].to_pandas()
     left = left.str.replace(r"(:\d\d\S*(?: [AP]M)?) [A-Z]{3,5}( \d{4})?$", r"\1\2", regex=True)
     elapsed = _times_of_day(left)
+    end_of_day = left.str.contains(r"[ T]24:00")
+    left = left.str.replace(r"([ T])24:00", r"\g<1>00:00", regex=True)
     left, spellings = left[elapsed.isna()], 0
     while len(left) and (spellings := spellings + 1) <= MAX_SPELLINGS:
         parsed, order = _like_the_first(left, order)
@@ -88,7 +93,7 @@ def _from_text(words: Any, order: str | None, zones: Mapping[str, float]) -> Tim
         left = left[parsed.isna() & (left.index != left.index[0])]
     has_dates = found.count() > elapsed.count()
     found = found if has_dates else elapsed.reindex(found.index)
-    found[rest] -= HOUR * zone.map(zones).fillna(0).to_numpy(float)
+    found[rest] -= HOUR * zone.map(zones).fillna(0).to_numpy(float) - DAY * end_of_day.to_numpy(float)
     return Times(np.asarray(found, float), bool(has_dates), order)
 
 
@@ -116,6 +121,16 @@ def _like_the_first(words: "pd.Series[str]", order: str | None) -> tuple["pd.Ser
     readings = {"day-first": f"%d{spelling[2]}%m{rest}", "month-first": f"%m{spelling[2]}%d{rest}"}
     parsed = {name: _parse(words, pattern) for name, pattern in readings.items()}
     day, month = parsed.values()
+    if rest[2] == "y":
+        year = _parse(words, f"%y{spelling[2]}%m{rest[0]}%d{rest[3:]}")
+        if order == "year-first":
+            return year, order
+        usual = day if day.count() >= month.count() else month
+        if not order and year.count() >= usual.count() and 20 * year.std() < usual.std():
+            raise InputError(
+                f"In dates such as {first!r}, the year may come first. Give --dates year-first or day-first."
+            )
+    order = None if order == "year-first" else order
     shown = [name for name, found in parsed.items() if (found.notna() & (day.isna() | month.isna())).any()]
     if len(shown) == 2 or not (shown or order or day.equals(month)):
         raise InputError(
@@ -164,3 +179,13 @@ def from_digits(numbers: NDArray[np.float64]) -> NDArray[np.float64] | None:
             found = np.array(_parse(cells.text(pa.array(numbers)).to_pandas(), spelling), float)
             return found if np.isfinite(found[known]).all() else None
     return None
+
+
+def time_from_digits(numbers: NDArray[np.float64]) -> NDArray[np.float64] | None:
+    """Seconds, if all numbers are times of day run together, such as 143000 or 1430."""
+    known = numbers[np.isfinite(numbers)]
+    scale = 100 if known.max(initial=0) < 2400 else 1
+    if known.max(initial=0) < 100 or not all((scale * known % unit < 0.6 * unit).all() for unit in (100, 10_000)):
+        return None
+    hours, rest = np.divmod(scale * numbers, 10_000)
+    return np.asarray(HOUR * hours + 60 * (rest // 100) + rest % 100) if np.nanmax(hours) < 24 else None

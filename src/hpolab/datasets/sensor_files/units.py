@@ -5,7 +5,7 @@ import unicodedata
 
 _KNOWN = re.compile(
     r"(?:[pnuμmcdhkg]?(?:m|g|s|l|a|v|w|j|n|pa|bar|hz|nm|wh|ah|va|ohm|ω|mol|rad)|t/\w+|[%‰$€£¥]|%rh|°?[cfk]|°|deg|1/\w+"
-    r"|psi[ag]?|bar[ag]|m?torr|atm|mmhg|rpm|pp[mb]|db[am]?|sec|min|h|hrs?|in|ft|lb[sf]?|gal|[gl]pm|cfm|sccm|slm|hp)"
+    r"|psi[ag]?|bar[ag]|m?torr|atm|mmhg|rpm|pp[mb]|db[am]?|sec|min|h|hrs?|in|ft|lb[sf]?|gal|[gl]pm|cfm|sccm|slm|hp|mph|kph|knots?|rps)"
     r"[23]?(?:[/·*]\w+(?:\^\d)?)*"
 )
 _SAME = {"sec": "s", "hr": "h", "hrs": "h", "deg": "°", "°c": "c", "degc": "c", "°f": "f", "degf": "f", "um": "μm"}
