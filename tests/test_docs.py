@@ -32,6 +32,10 @@ def test_the_tuning_example(tmp_path, monkeypatch):
     assert len(example("your-data.md")["predictions"]) == 60 and (tmp_path / "report.html").exists()
 
 
+def test_the_example_of_remaining_life():
+    assert example("remaining-life.md")["predictions"]["prediction"].between(0, 125).sum() == 6
+
+
 def test_the_drift_example():
     assert (example("drift.md")["deviation"] > 0).all()
 

@@ -69,7 +69,7 @@ def test_the_likeliest_noise_is_near_the_true_one():
     assert 9 / 2 < kernels.evidence(x @ x.T, y, np.ones(300)).noise < 9 * 2
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", [name for name, family in FAMILIES.items() if family.by_default])
 def test_each_family_learns_and_predicts_the_same_once_saved(task, family, tmp_path):
     job, learnt, asked = Tuning(task, seconds=5).job, np.arange(55), np.arange(55, 70)
     configs = [config for config in job.candidates.defaults() if config["model"] == family]

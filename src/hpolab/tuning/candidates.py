@@ -52,7 +52,8 @@ class Candidates:
     """Of the families to choose among, if not all."""
 
     def _families(self) -> list[str]:
-        return [name for name in self.names or FAMILIES if FAMILIES[name].defaults(self.shape)]
+        names = self.names or [name for name, family in FAMILIES.items() if family.by_default]
+        return [name for name in names if FAMILIES[name].defaults(self.shape)]
 
     def space(self) -> ConfigurationSpace:
         space = ConfigurationSpace()

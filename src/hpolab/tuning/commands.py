@@ -27,6 +27,10 @@ def add(commands: Any) -> None:
     tune.add_argument("--labels", type=Path, help="a file with the run columns and the target")
     tune.add_argument("--target", metavar="COLUMN", help="what to predict: numbers, or words that name classes")
     tune.add_argument("--classes", action="store_true", help="take the target's numbers as names of classes")
+    tune.add_argument(
+        "--until-failure", action="store_true", help="predict remaining life: each run is a unit's life, to its failure"
+    )
+    tune.add_argument("--horizon", type=float, metavar="N", help="with --until-failure: the most life left to predict")
     tune.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="gets the model and its report")
     size = tune.add_mutually_exclusive_group()
     size.add_argument("--minutes", type=_minutes, help="for the whole command (default: 5)")

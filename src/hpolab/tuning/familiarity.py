@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from hpolab.datasets.runs import Runs
 from hpolab.tuning.features import evenly
@@ -43,10 +44,12 @@ class Ranges:
     """By how much the answers change with each, on a straight line through the training runs."""
 
     @classmethod
-    def fit(cls, table: Array, answers: Array, least_widths: Array) -> Self:
-        ordered = np.sort(table, axis=0)
+    def fit(cls, table: Array, answers: Array, least_widths: Array, sources: Array) -> Self:
+        """The tolerance is how far rows lie beyond those of all other sources. A unit's snapshots have one source."""
+        ordered, by_source = np.sort(table, axis=0), pd.DataFrame(table).groupby(sources)
+        second_least, second_greatest = np.sort(by_source.min(), axis=0)[1], np.sort(by_source.max(), axis=0)[-2]
         widths = np.maximum(ordered[-1] - ordered[0], least_widths)
-        beyond_others = (np.maximum(table - ordered[-2], ordered[1] - table) / widths).max(axis=1)
+        beyond_others = (np.maximum(table - second_greatest, second_least - table) / widths).max(axis=1)
         tolerance = float(np.clip(np.quantile(beyond_others, 0.95), *TOLERANCE))
         chance = 2 / np.sqrt(len(table))
         related = np.maximum(np.abs(correlations(table, answers[:, 0])) - chance, 0) / (1 - chance)
@@ -66,10 +69,11 @@ class Neighbours:
     """The distance to the nearest other run that nearly all training runs keep within."""
 
     @classmethod
-    def fit(cls, points: Array) -> Self:
+    def fit(cls, points: Array, sources: Array) -> Self:
+        """Points of one source, as the snapshots of a unit are, do not count as each other's neighbours."""
         chosen = evenly(np.arange(len(points)), min(MAX_REFERENCES, MAX_REFERENCE_VALUES // points.shape[1]))
         distances = _distances(points[chosen], points[chosen])
-        np.fill_diagonal(distances, np.inf)
+        distances[sources[chosen, None] == sources[chosen]] = np.inf
         return cls(points[chosen].astype(np.float32), max(float(np.quantile(distances.min(axis=1), 0.98)), 0.15))
 
     def remoteness(self, points: Array) -> Array:
@@ -118,8 +122,8 @@ class Familiarity:
         # A statistic that hardly varied in training is measured against its channel's whole range.
         whole = profiles[..., GREATEST].max(axis=0) - profiles[..., LEAST].min(axis=0)
         least_widths = np.append(np.repeat(0.05 * whole + 1e-30, len(STATISTICS)), np.log(2))
-        ranges = Ranges.fit(table, answers, least_widths)
-        return cls(ranges, Neighbours.fit((table - ranges.low) / ranges.widths), levels, period)
+        ranges = Ranges.fit(table, answers, least_widths, runs.starts)
+        return cls(ranges, Neighbours.fit((table - ranges.low) / ranges.widths, runs.starts), levels, period)
 
     def judge(self, runs: Runs) -> tuple[Widening, list[str]]:
         """With a warning for each run, which is empty for a run like those of training."""

@@ -1,8 +1,10 @@
 """The held-out errors, beside those of the baselines, and the sentences that tell them."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from hpolab.analysis import statistics
 from hpolab.analysis.statistics import Estimate
@@ -21,8 +23,8 @@ class Compared(NamedTuple):
 
 
 def count_held_out(job: Job) -> int:
-    held_out = job.split.held_out
-    return len(held_out) if job.problem.target.noun == "runs" else len(np.unique(job.split.groups[held_out]))
+    """Examples that are snapshots of one unit start on the same row, and count once."""
+    return len(np.unique(job.problem.runs.starts[job.split.held_out]))
 
 
 def compared(results: Results) -> dict[str, Compared]:
@@ -30,7 +32,7 @@ def compared(results: Results) -> dict[str, Compared]:
     problem, split = results.job.problem, results.job.split
     target, labels = problem.target, problem.labels[split.held_out]
     groups = np.unique(split.groups[split.held_out], return_inverse=True)[1]
-    units = groups if groups.max() + 1 >= FEWEST_GROUPS else np.arange(len(labels))
+    units = groups if groups.max() + 1 >= FEWEST_GROUPS else pd.factorize(problem.runs.starts[split.held_out])[0]
     units = units * min(MOST_RESAMPLED, units.max() + 1) // (units.max() + 1)
     weights = np.bincount(units, target.weights(labels))
 
@@ -73,8 +75,11 @@ def findings(results: Results) -> list[str]:
         *target.findings(results.columns, job.problem.labels[job.split.held_out]),
         " ".join(f"{verb}: {'; '.join(names)}." for verb, names in verdicts.items()),
     ]
-    if not next(iter(errors.values())).excess.low > 0:
+    if count < statistics.MIN_SAMPLES:
+        sentences[-1] = "Without readings, the errors are: " + "; ".join(chain(*verdicts.values())) + "."
+        sentences.append(f"Too few {target.noun} are held out to tell whether the model is truly better than that.")
+    elif not next(iter(errors.values())).excess.low > 0:
         sentences.append("So these data do not show that the readings predict the target. Do not rely on this model.")
-    if count < FEW_RUNS:
+    if statistics.MIN_SAMPLES <= count < FEW_RUNS:
         sentences.append(f"With only {count} held-out {target.noun}, these figures are rough.")
     return sentences

@@ -10,6 +10,7 @@ import numpy as np
 
 from hpolab.models.blocks import to_blocks
 from hpolab.models.drift.fitted import Drift
+from hpolab.models.life.model import LifeModel
 from hpolab.models.trees import Trees
 from hpolab.tuning.features import Features
 from hpolab.tuning.shape import Array
@@ -99,4 +100,14 @@ class OfDrift:
         return self.drift.predict(features.runs[rows])[0][:, None]
 
 
-Predictor = Linear | Radial | OnTrees | OnBlocks | OfDrift
+@dataclass(frozen=True)
+class OfLife:
+    life: LifeModel
+    deviation: float
+    """The time that an output of 1 stands for."""
+
+    def predict(self, features: Features, rows: Array) -> Array:
+        return self.life.predict(features.runs[rows])[:, None] / self.deviation
+
+
+Predictor = Linear | Radial | OnTrees | OnBlocks | OfDrift | OfLife

@@ -34,6 +34,6 @@ class SavedModel(Schema):
         outputs = [
             target.sharpened(member.outputs(target, features, rows), member.sharpness) for member in self.members
         ]
-        widening, warnings = self.familiarity.judge(runs)
+        widening, warnings = target.cautious(runs, *self.familiarity.judge(runs))
         blended = blend(outputs, [member.weight for member in self.members])
         return target.columns(blended, widening).assign(warning=warnings)

@@ -21,6 +21,8 @@ HELD_OUT_SHARE, MIN_HELD_OUT, MIN_DEVELOPMENT, MIN_GROUPS = 0.2, 10, 14, 3
 N_FOLDS, FIRST_FORWARD_PLACE, MIN_FORWARD = 5, 0.4, 60
 WANTED_SCORED, MAX_REPEATS, ENOUGH_SCORED = 400, 4, 1000
 MIN_STRETCHES, MAX_BLOCKS, MAX_LONE_GROUPS = 6, 40, 8
+WANTED_UNITS = 3
+"""Held out, for remaining life. An error on fewer has no interval."""
 
 
 class Fold(NamedTuple):
@@ -56,7 +58,7 @@ def split(problem: Problem, kind: Kind, seed: int = 0, max_searched: int = 8000)
     groups, whole = _groups(problem, kind)
     shuffled = kind != "latest" or _is_sorted_by_label(problem)
     order = np.random.default_rng(seed).permutation(count)[groups] if shuffled else groups
-    held = _held_out(order, strata, kind)
+    held = _held_out(order, strata, kind, 0 if problem.target.of_whole_runs else WANTED_UNITS)
     development = np.flatnonzero(~held)
     too_early = _places(order[development], strata[development]) < 1 - max_searched / len(development)
     searched = development[~_learnable(too_early, order, strata, development)]
@@ -65,7 +67,7 @@ def split(problem: Problem, kind: Kind, seed: int = 0, max_searched: int = 8000)
         order = np.arange(count)
     elif whole and not forward:  # Neighbouring groups may share a condition, which no fold should take away whole.
         order = np.random.default_rng(seed).permutation(count)[groups]
-    chosen = folds(searched, order, strata, forward)
+    chosen = folds(searched, order, strata, forward, enough=ENOUGH_SCORED if problem.target.of_whole_runs else count)
     if not chosen:
         raise InputError("No runs can be scored while others of their class are learnt from. Each class needs more.")
     which = f"{problem.target.noun} drawn at random" if shuffled else f"the latest {problem.target.noun}"
@@ -74,7 +76,9 @@ def split(problem: Problem, kind: Kind, seed: int = 0, max_searched: int = 8000)
     return Split(description, development, np.flatnonzero(held), chosen, groups)
 
 
-def folds(rows: Array, order: Array, strata: Array, forward: bool = False, repeat: bool = True) -> list[Fold]:
+def folds(
+    rows: Array, order: Array, strata: Array, forward: bool = False, repeat: bool = True, enough: int = ENOUGH_SCORED
+) -> list[Fold]:
     """Stretches of ``rows``. ``forward`` ones are predicted from earlier runs only, and the others from all the rest.
 
     With few runs they are cut again at other places, and with many only the last stretches are scored.
@@ -94,7 +98,7 @@ def folds(rows: Array, order: Array, strata: Array, forward: bool = False, repea
     for fitted, scored in stretches:
         fitted = ~_learnable(~fitted, order, strata, rows)
         scored = scored & ~fitted
-        if scored.any() and sum(len(fold.scored) for fold in found.values()) < ENOUGH_SCORED:
+        if scored.any() and sum(len(fold.scored) for fold in found.values()) < enough:
             found[scored.tobytes()] = Fold(rows[fitted], rows[scored])
     return list(found.values())
 
@@ -116,10 +120,14 @@ def _learnable(withheld: Array, order: Array, strata: Array, rows: Array | slice
     return withheld
 
 
-def _held_out(order: Array, strata: Array, kind: Kind) -> Array:
-    """The last places, as near to a fifth of the runs as whole groups allow; failing that, any one group."""
+def _held_out(order: Array, strata: Array, kind: Kind, wanted_groups: int) -> Array:
+    """The last places, as near to a fifth of the runs as whole groups allow; failing that, any one group.
+
+    They are at least ``wanted_groups``, as long as most groups are left.
+    """
     places, count = _places(order, strata), len(order)
-    size = max(round(HELD_OUT_SHARE * count), MIN_HELD_OUT)
+    sizes = np.unique(order, return_counts=True)[1][::-1]
+    size = max(round(HELD_OUT_SHARE * count), MIN_HELD_OUT, sizes[: min(wanted_groups, (len(sizes) - 1) // 2)].sum())
     ranked = np.sort(places)[::-1]
     starts = np.unique(ranked[np.clip(np.linspace(0, 2 * size, 41).astype(int) - 1, 0, count - 1)])
     largest = pd.Series(order).value_counts().index[:50]

@@ -22,7 +22,7 @@ from hpolab.study.journal import Journal
 from hpolab.study.pools import Pool, default_workers, open_pool
 from hpolab.study.queues import Plan, Search
 from hpolab.study.trial import Trial, table
-from hpolab.tuning import findings, problem, splits, threads
+from hpolab.tuning import findings, lives, problem, splits, threads
 from hpolab.tuning.clock import NO_TIME, Clock
 from hpolab.tuning.model import JOURNALS, Model, check_free
 from hpolab.tuning.steps import UNTIMED_SECONDS, Tuning
@@ -40,6 +40,8 @@ def tune(
     *,
     target: str | None = None,
     classes: bool = False,
+    until_failure: bool = False,
+    horizon: float | None = None,
     minutes: float | None = None,
     budget: int | None = None,
     split: splits.Kind | None = None,
@@ -71,18 +73,18 @@ def tune(
         raise unknown("split", kind, get_args(splits.Kind))
     for name in layout.keys() - (known := [field.name for field in fields(Layout)]):
         raise unknown("argument", name, [*known, *(tune.__kwdefaults__ or ())])
-    if labels is None or target is None:
-        raise InputError("Tuning needs the labels (--labels), and the column of them to predict (--target).")
+    _check_target(labels, target, classes, until_failure, horizon)
     folder = Path(out).expanduser() if out is not None else None
     if folder:
         check_free(folder, overwrite)
 
     ignore, keep = ([names] if isinstance(names, str) else names for names in (ignore, keep))
     source = problem.Source(
-        readings, labels, Layout(**layout), target, machine, ignore, keep, keep_wild, group, classes
+        readings, labels, Layout(**layout), target or "", machine, ignore, keep, keep_wild, group, classes
     )
     processor_seconds = max((seconds - FIXED_SECONDS) * min(cores, MOST_USEFUL_CORES), LEAST_SECONDS)
-    tuning = Tuning(problem.read(source), kind, seed, processor_seconds if budget is None else UNTIMED_SECONDS)
+    read = lives.read(source, horizon) if until_failure else problem.read(source)
+    tuning = Tuning(read, kind, seed, processor_seconds if budget is None else UNTIMED_SECONDS)
     say("\n".join(tuning.job.problem.notes))
     say(f"Held out: {tuning.split.description}, {findings.count_held_out(tuning.job):,} of them.")
 
@@ -101,6 +103,19 @@ def tune(
             model.save(folder, overwrite)
     say("\n".join(model.findings))
     return model
+
+
+def _check_target(labels: Any, target: str | None, classes: bool, until_failure: bool, horizon: float | None) -> None:
+    if until_failure:
+        if labels is not None or target is not None or classes:
+            raise InputError("--until-failure takes no --labels, --target or --classes: each run ends in its failure.")
+    elif horizon is not None:
+        raise InputError("--horizon is the most life left to predict, so it needs --until-failure.")
+    elif labels is None or target is None:
+        raise InputError(
+            "Tuning needs the labels (--labels), and the column of them to predict (--target). "
+            "For remaining life, give --until-failure instead."
+        )
 
 
 def _seconds(minutes: Any, budget: Any, seed: Any) -> float:

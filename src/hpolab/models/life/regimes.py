@@ -87,17 +87,24 @@ def _find_settings(values: Array, units: Array, ages: Array) -> tuple[Array, Arr
             known = finer >= 0
             if not regimes.max() < finer.max() < MAX_REGIMES or known.mean() < 0.95:
                 continue
-            if _explained(ages[known], finer[known]) > MAX_AGE_EXPLAINED:
+            if _tells_age(ages, finer):
                 continue
-            shares = np.delete(_explained(residuals[known], finer[known]), [*settings, channel])
-            if shares.max(initial=0) <= MIN_EXPLAINED or shares.sum() <= best_gain:
-                continue
-            if _acts_at_once(np.delete(residuals, [*settings, channel], axis=1)[:, shares > MIN_EXPLAINED], finer):
-                best, best_gain = (channel, finer), shares.sum()
+            shares = _explained(residuals[known], finer[known])
+            gain = shares.sum() + shares[channel]  # Of channels that tell the same regimes, the clearest wins.
+            moved = np.setdiff1d(np.flatnonzero(shares > MIN_EXPLAINED), [*settings, channel])
+            if gain > best_gain and len(moved) and _acts_at_once(residuals[:, moved], finer):
+                best, best_gain = (channel, finer), gain
         if best is None:
             return np.array(settings, int), regimes
         settings.append(best[0])
         regimes = best[1]
+
+
+def _tells_age(ages: Array, regimes: Array) -> bool:
+    """A regime lasts a while each time it comes, so in a small sample it goes with age a little by chance."""
+    known, n_switches = regimes >= 0, np.sum(regimes[::2] != regimes[1::2])
+    chance = 4 * regimes.max() / n_switches if n_switches >= MIN_READINGS else 0
+    return bool(_explained(ages[known], regimes[known]) > MAX_AGE_EXPLAINED + min(chance, 0.2))
 
 
 def _acts_at_once(residuals: Array, regimes: Array) -> bool:
@@ -130,7 +137,7 @@ def _well_visited(groups: Array, units: Array) -> Array:
     names, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     visited = np.zeros((len(names), units.max() + 1), bool)
     visited[groups, units] = True
-    enough = (names >= 0) & (sizes >= MIN_READINGS) & (visited.sum(axis=1) >= MIN_UNITS)
+    enough = (names >= 0) & (sizes >= MIN_READINGS) & (visited.sum(axis=1) >= min(MIN_UNITS, visited.any(axis=0).sum()))
     return np.asarray(np.where(enough, np.cumsum(enough) - 1, -1)[groups])
 
 

@@ -1,6 +1,6 @@
 """The families of models that a search chooses among. A new one is a file here, and a line in ``FAMILIES``."""
 
-from hpolab.tuning.families import block_forest, block_mlp, boosting, drift, extra_trees, gaussian_process, ridge
+from hpolab.tuning.families import block_forest, block_mlp, boosting, drift, extra_trees, gaussian_process, life, ridge
 from hpolab.tuning.families.family import Family
 
 FAMILIES: dict[str, Family] = {
@@ -11,4 +11,8 @@ FAMILIES: dict[str, Family] = {
     "drift": drift.DriftModel(),
     "forest": block_forest.Forest(),
     "mlp": block_mlp.Mlp(),
+    "life_forest_share": life.LifeForest(learns_share=True),
+    "life_forest_time": life.LifeForest(learns_share=False),
+    "life_boosting_share": life.LifeBoosting(learns_share=True),
+    "life_boosting_time": life.LifeBoosting(learns_share=False),
 }

@@ -46,6 +46,8 @@ class Family(ABC):
     """``settings`` are a value for each of its ``parameters``. One called ``features`` names a kind of features."""
 
     title: str
+    by_default = True
+    """Whether it is tried for a target that names no families."""
     tries_logarithm = False
     """Whether its defaults are also tried on the logarithm of skewed labels."""
 

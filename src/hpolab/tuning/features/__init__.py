@@ -2,15 +2,18 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
+from hpolab.datasets.dataset import digest_of
 from hpolab.datasets.runs import Runs
 from hpolab.tuning.features import curves, published, spectra, summaries
 from hpolab.tuning.shape import Array, Shape
 
+T = TypeVar("T")
 KINDS = {
     "summaries": summaries.SUMMARIES,
     "spectra": spectra.SPECTRA,
@@ -72,10 +75,15 @@ class Features:
         self._locks: defaultdict[str, threading.RLock] = defaultdict(threading.RLock)
         self._tables: dict[str, tuple[Array, Array]] = {}
         self._products: dict[str, Array] = {}
+        self._shared: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker computes its own features."""
-        return {name: value for name, value in vars(self).items() if name not in ("_locks", "_tables", "_products")}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("_locks", "_tables", "_products", "_shared")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -118,6 +126,13 @@ class LearningFeatures(Features):
     def identity(self) -> Any:
         """All that the features depend on, apart from the runs."""
         return astuple(self.shape), self._examples, self._seed
+
+    def shared(self, name: str, rows: Array, compute: Callable[[Runs], T]) -> T:
+        """``compute`` of the runs ``rows``, done once. It serves features that must be fitted anew in each fold."""
+        with self._locks[key := f"{name} {digest_of({'rows': rows})}"]:
+            if key not in self._shared:
+                self._shared[key] = compute(self.runs[rows])
+        return cast(T, self._shared[key])
 
     def products(self, kind: str, rows: Array) -> Array:
         """The inner products of the features of ``rows``. With few runs, those of all runs are computed once."""

@@ -2,7 +2,8 @@
 
 from hpolab.tuning.targets.classes import Classes
 from hpolab.tuning.targets.number import Number
+from hpolab.tuning.targets.remaining_life import RemainingLife
 
 __all__ = ["AnyTarget", "Classes", "Number"]
 
-AnyTarget = Number | Classes
+AnyTarget = Number | Classes | RemainingLife

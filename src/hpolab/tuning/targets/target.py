@@ -122,6 +122,10 @@ class Target(ABC):
         """The rows of the training runs with which a new run is compared, to tell whether it is unlike them."""
         return np.arange(len(runs))
 
+    def cautious(self, runs: Runs, widening: Widening, warnings: list[str]) -> tuple[Widening, list[str]]:
+        """Add this target's own doubts about new runs to those that arise from their readings."""
+        return widening, warnings
+
     def findings(self, columns: pd.DataFrame, labels: Array) -> list[str]:
         """Like the next two, this is given the :meth:`columns` of the held-out runs."""
         return []
