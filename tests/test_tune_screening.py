@@ -34,6 +34,7 @@ SPIKE = steady(OTHER * 0) + RNG.normal(size=(200, 5)) + 30 * np.outer(FEW, [0, 0
     ("far", "channel", "left_out"),
     [
         (FEW, OTHER, FEW),
+        (among(98, 99, 101, 170), steady(np.arange(200.0)), among(98, 99, 101, 170)),
         (among(7), OTHER, among(7)),
         (FEW, OTHER + 12 * FEW, among()),
         (among(7), OTHER - 12 * among(7), among()),
@@ -42,7 +43,17 @@ SPIKE = steady(OTHER * 0) + RNG.normal(size=(200, 5)) + 30 * np.outer(FEW, [0, 0
         (OTHER > 1.7, steady(OTHER), among()),
         (FEW | among(7), OTHER + 12 * FEW, among(7)),
     ],
-    ids=["slips", "a slip", "failures", "a failure", "a spike", "a word", "a threshold", "failures and a slip"],
+    ids=[
+        "slips",
+        "slips in a row",
+        "a slip",
+        "failures",
+        "a failure",
+        "a spike",
+        "a word",
+        "a threshold",
+        "failures and a slip",
+    ],
 )
 def test_a_wild_label_is_left_out_only_if_the_readings_cannot_account_for_it(far, channel, left_out):
     table, labels = readings(x=X, sign=channel), np.where(far, -900, Y)

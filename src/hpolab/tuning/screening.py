@@ -14,7 +14,7 @@ from hpolab.tuning.profiles import correlations, is_steady, profile, share_expla
 from hpolab.tuning.shape import Array
 
 WILD_GAP, WILD_SHARE = 3.0, 0.02
-SAMPLED_RUNS = 3000
+SAMPLED_RUNS, N_STRETCHES = 3000, 8
 SUSPECT, COPY = 0.99, 0.99999
 """Correlations with the target."""
 MIN_LOTS, MIN_RUNS_OF_LOT, LOT_EFFECT = 5, 2, 0.2
@@ -50,8 +50,7 @@ def unaccounted(runs: Runs, far: Array) -> Array:
     ordered = np.sort(usual, axis=0)
     among_usual = np.maximum(_beyond(usual, ordered[1], ordered[-1]), _beyond(usual, ordered[0], ordered[-2]))
     apart = _beyond(odd, ordered[0], ordered[-1]) > max(np.quantile(among_usual, 0.99), 0.5)
-    if len(odd) > 2:
-        apart |= _recognised(usual, odd)
+    apart |= _recognised(usual, odd, np.append(ordinary, np.flatnonzero(far)) * N_STRETCHES // len(runs))
     wild = far.copy()
     wild[far] = ~apart
     return wild
@@ -63,15 +62,22 @@ def _beyond(table: Array, low: Array, high: Array) -> Array:
     return np.asarray((np.maximum(table - high, low - table) / widths).max(axis=1))
 
 
-def _recognised(usual: Array, odd: Array) -> Array:
-    """For each odd row, whether trees that never saw it find it odder than all but 3% of the usual rows."""
-    table, is_odd = np.vstack([usual, odd]), np.arange(len(usual) + len(odd)) >= len(usual)
-    folds, oddness = np.arange(len(table)) % min(len(odd), 5), np.empty(len(table))
-    for fold in np.unique(folds):
-        trees = ExtraTreesClassifier(40, max_features=0.5, class_weight="balanced", random_state=0)
-        trees.fit(table[folds != fold], is_odd[folds != fold])
-        oddness[folds == fold] = trees.predict_proba(table[folds == fold])[:, 1]
-    return np.asarray(oddness[is_odd] > max(np.quantile(oddness[~is_odd], 0.97), 0.2))
+def _recognised(usual: Array, odd: Array, stretches: Array) -> Array:
+    """For each odd row, whether trees find it odder than all but 3% of the usual rows, as they do most odd rows.
+
+    The trees never see the stretch of time that they judge. Neighbouring runs are alike in wear, and would be
+    recognised by that, as when someone mistyped several labels in a row.
+    """
+    table, is_odd = np.vstack([usual, odd]), np.arange(len(stretches)) >= len(usual)
+    if len(np.unique(stretches[is_odd])) < 3:
+        return np.zeros(len(odd), bool)
+    oddness = np.full(len(table), np.nan)
+    for stretch in np.unique(stretches[is_odd]):
+        trees = ExtraTreesClassifier(30, max_features=0.5, class_weight="balanced", random_state=0)
+        trees.fit(table[stretches != stretch], is_odd[stretches != stretch])
+        oddness[stretches == stretch] = trees.predict_proba(table[stretches == stretch])[:, 1]
+    recognised = oddness[is_odd] > max(np.nanquantile(oddness[~is_odd], 0.97), 0.2)
+    return np.asarray(recognised & (recognised.mean() > 0.5))
 
 
 def giveaways(runs: Runs, labels: Array, target: str, keep: Collection[str]) -> tuple[list[str], list[str]]:
