@@ -45,6 +45,7 @@ CLOCKS = {
     "autumn in Sydney": clocked("2024-04-06T15:35Z", FULL, zone="Australia/Sydney"),
     "spring": clocked("2024-03-31T00:35Z", FULL, zone="Europe/Berlin"),
     "seconds of the day": table(steps=8, t=lambda i, k: (86_398 + 9000 * i + k) % 86_400, x=lambda i, k: 8 * i + k)[:8],
+    "midnight as 24:00": clocked("2024-03-01T23:32Z", FULL).replace("2024-03-02 00:00:00", "2024-03-01 24:00:00"),
     "minutes and seconds": clocked("2024-03-01T23:50Z", "%M:00", minutes=2),
     "a clock that is set back": table(1, 8, t=lambda i, k: f"2024-06-05 {12 - 3 * (k > 3)}:{k:02d}", x=lambda i, k: k),
     "a counter that is full": table(1, 8, t=lambda i, k: (2**32 - 25 + 10 * k) % 2**32, x=lambda i, k: k),

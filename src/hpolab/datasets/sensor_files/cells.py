@@ -83,9 +83,12 @@ def _plain(cells: Any) -> tuple[NDArray[Any], str] | None:
         has_both = all(pc.any(pc.match_substring(cells, mark)).as_py() for mark in ".,")
         if has_both or (numbers := _cast(pc.replace_substring(cells, ",", "."))) is None:
             return None
-    sample = cells[int(np.argmax(np.abs(numbers - np.rint(numbers)) > 0))].as_py() or ""
+    some = numbers[:: (stride := len(numbers) // 500 + 1)]
+    sample = cells[stride * int(np.argmax(np.abs(some - np.rint(some)) > 0))].as_py() or ""
     mark = next((mark for mark in ".," if mark in sample), "")
-    if (mark and not re.match(_AMBIGUOUS, sample)) or (pc.max(pc.binary_length(cells)).as_py() or 0) < 5:
+    if mark and not re.match(_AMBIGUOUS, sample):
+        return numbers, mark
+    if not (np.abs(numbers) < 1000).any() or (pc.max(pc.binary_length(cells)).as_py() or 0) < 5:
         return numbers, mark
     ambiguous = pc.sum(pc.match_substring_regex(cells, _AMBIGUOUS)).as_py()
     return (
@@ -97,10 +100,16 @@ def _plain(cells: Any) -> tuple[NDArray[Any], str] | None:
 
 def _cast(cells: Any) -> NDArray[np.float64] | None:
     with suppress(pa.ArrowInvalid):
-        if len(cells) > 5000:
+        if len(cells) > 20_000:
             _floats(cells[:100])  # A cast that fails is slow, so let it fail early.
         return _floats(cells)
     return None
+
+
+def _compact(numbers: NDArray[Any]) -> NDArray[Any]:
+    """In single precision, if that loses nothing."""
+    single = numbers.astype(np.float32)
+    return single if (single == numbers).all() else numbers
 
 
 class Column:
@@ -118,8 +127,7 @@ class Column:
     def add(self, file: int, rows: Rows, cells: Any) -> None:
         if plain := _plain(cells):
             numbers, mark = plain
-            single = numbers.astype(np.float32)
-            self.pieces.append(Piece(file, rows, single if (single == numbers).all() else numbers, mark))
+            self.pieces.append(Piece(file, rows, _compact(numbers), mark))
         else:
             self.pieces.append(Piece(file, rows, pa.chunked_array(text(cells)).combine_chunks().dictionary_encode()))
 

@@ -54,8 +54,9 @@ def read(origin: str, content: bytes, wanted: Wanted, check_size: Callable[[int,
     check_size(n_lines, n_columns)
     content = dialect.normalised(content)
     start = len(_first_lines(content, ends[found.body]))
-    cells = _cells(origin, pa.py_buffer(content)[start:], dialect, n_columns, len(found.names))
-    if ends[found.body] + len(cells) < n_lines and b'"' in content:
+    has_quotes = content.find(b'"', start) >= 0
+    cells = _cells(origin, pa.py_buffer(content)[start:], dialect, n_columns, len(found.names), has_quotes)
+    if ends[found.body] + len(cells) < n_lines and has_quotes:
         _check_quotes(origin, cells, dialect.separator)
     return Table(origin, cells.rename_columns(found.names), found.units, dialect.separator)
 
@@ -113,7 +114,7 @@ def _usual_width(rows: list[list[str]]) -> int:
     return median_high([0, *(len(header.filled(row)) for row in rows)])
 
 
-def _cells(origin: str, body: Any, dialect: Dialect, n_columns: int, n_names: int) -> Any:
+def _cells(origin: str, body: Any, dialect: Dialect, n_columns: int, n_names: int, has_quotes: bool) -> Any:
     """A row may lack its last cells, or end in empty ones."""
     schema, uneven = pa.schema((str(number), pa.string()) for number in range(n_columns)), {}
 
@@ -127,9 +128,11 @@ def _cells(origin: str, body: Any, dialect: Dialect, n_columns: int, n_names: in
             pa.BufferReader(body),
             pyarrow.csv.ReadOptions(column_names=schema.names, use_threads=False),
             pyarrow.csv.ParseOptions(
-                delimiter=dialect.separator, newlines_in_values=True, invalid_row_handler=set_aside
+                delimiter=dialect.separator, newlines_in_values=has_quotes, invalid_row_handler=set_aside
             ),
-            pyarrow.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=schema, null_values=[""], strings_can_be_null=True
+            ),
         )
     beyond = [table.filter(pc.not_equal(pc.utf8_trim_whitespace(cells), ""))[:1] for cells in table.columns[n_names:]]
     for row in itertools.chain(uneven.values(), (list(row.values()) for part in beyond for row in part.to_pylist())):

@@ -39,7 +39,8 @@ def find(sources: Source | Sequence[Source], but: Source | None = None) -> tuple
     """Each file once, and a note on any that were passed over. ``but`` is left out, unless there is no other."""
     found: dict[object, Path | pd.DataFrame] = {}
     skipped: list[Path] = []
-    for source in [sources] if isinstance(sources, Source) else sources:
+    given = [sources] if isinstance(sources, Source) else sources
+    for source in given:
         if isinstance(source, pd.DataFrame):
             found[id(source)] = source
             continue
@@ -61,7 +62,7 @@ def find(sources: Source | Sequence[Source], but: Source | None = None) -> tuple
     if len(paths) > MAX_FILES or sum(path.stat().st_size for path in paths) > MAX_BYTES:
         raise InputError(f"The files are past the limit of {MAX_BYTES / 1e9:g} GB in {MAX_FILES:,} files.")
     spelt = [re.sub(r"[\W_]", "", str(path)).lower() for path in paths]
-    if len(paths) == len(chosen) and (paths == sorted(paths) or spelt == sorted(spelt)):
+    if len(given) > 1 and len(paths) == len(chosen) and (paths == sorted(paths) or spelt == sorted(spelt)):
         chosen = list(natsorted(paths, alg=ns.PATH | ns.IGNORECASE))  # A shell expands * to log_10 before log_9.
     return chosen, [f"Files of other kinds, not read: {len(skipped):,} (such as {file})." for file in skipped[:1]]
 
@@ -210,11 +211,13 @@ def _named(table: Table, wanted: Wanted, source: Path | pd.DataFrame) -> Table:
 
 
 def _is_bytes(kind: Any) -> bool:
-    return isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind)
+    return not pa.types.is_string(kind) and (isinstance(kind, pa.BaseExtensionType) or "binary" in str(kind))
 
 
 def _simple(cells: Any) -> Any:
     """Arrow has many types of text, and of numbers. This leaves one of text, and those of numbers and times."""
+    if pa.types.is_string(cells.type):
+        return cells
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     if _is_bytes(cells.type):
@@ -227,4 +230,4 @@ def _simple(cells: Any) -> Any:
         return cells
     if pa.types.is_decimal(cells.type) and cells.type.scale:
         return cells.cast(pa.float64())
-    return cells if pa.types.is_string(cells.type) else cells.cast(pa.string())
+    return cells.cast(pa.string())

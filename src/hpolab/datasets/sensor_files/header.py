@@ -71,7 +71,7 @@ def has_all(names: Collection[str], wanted: Sequence[str]) -> bool:
 
 
 def filled(row: Sequence[str]) -> list[str]:
-    return [cell for cell in row if cell.strip()]
+    return list(filter(str.strip, row))
 
 
 def width(row: Sequence[str]) -> int:

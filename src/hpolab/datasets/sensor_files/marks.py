@@ -97,6 +97,8 @@ class Marks:
 def _check_percent(column: Column, before: Written) -> None:
     """A spreadsheet saves one and the same cell as 45% or as 0.45."""
     spelt, size = column.spelt, before.size or 0
+    if "%" not in (*spelt.units, before.unit):
+        return
     plain = [
         np.nanmax(np.abs(piece.cells), initial=0) for piece in column.pieces if isinstance(piece.cells, np.ndarray)
     ]

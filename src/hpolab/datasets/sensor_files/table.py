@@ -68,11 +68,12 @@ class Joined:
             place = header.place_of(name, found)
             pieces.append(pa.chunked_array([pa.nulls(size, pa.string())]) if place is None else table.cells[place])
         written = {plain(name): _units_in(found[name]) for name in found if plain(name).endswith(" unit")}
+        time, named = listed(layout.time), layout.named
         for name, values in found.items():
-            if name in listed(layout.time) or name not in layout.named:
+            if name in time or name not in named:
                 column = self._column(name)
                 self._declare(column, [given[name], *written.get(f"{plain(name)} unit", ())], table)
-                if not (name in listed(layout.time) and _holds_times(values)):
+                if not (name in time and _holds_times(values)):
                     column.add(len(self.tables), rows, values)
         if layout.value:
             self._unstack(table, found, found[layout.value])

@@ -76,25 +76,30 @@ def _from_text(words: Any, order: str | None, zones: Mapping[str, float]) -> Tim
     found = pd.Series(np.nan, range(len(words)))
     is_iso = pc.match_substring_regex(words, r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?$")
     found[cells.as_array(is_iso)] = _parse(words.filter(is_iso).to_pandas(), "ISO8601").to_numpy()
-    rest = np.flatnonzero(found.isna() & cells.as_array(pc.match_substring_regex(words, r"\d")))
-    words = pc.utf8_normalize(words.take(rest), "NFKC")
-    for pattern, plain in _REWRITES:
-        words = pc.replace_substring_regex(words, pattern, plain)
-    left = words.to_pandas().set_axis(rest)
-    zone = pc.extract_regex(words, r":\d\d\S*(?: [AP]M)? (?P<zone>[A-Z]{3,5})(?: \d{4})?$").flatten()[0].to_pandas()
-    left = left.str.replace(r"(:\d\d\S*(?: [AP]M)?) [A-Z]{3,5}( \d{4})?$", r"\1\2", regex=True)
-    elapsed = _times_of_day(left)
-    end_of_day = left.str.contains(r"[ T]24:00")
-    left = left.str.replace(r"([ T])24:00", r"\g<1>00:00", regex=True)
-    left, spellings = left[elapsed.isna()], 0
+    left = words.to_pandas()[found.isna()]
+    is_tidy = left.str.fullmatch(r"\d+[-./]\d+[-./]\d+( ([01]?\d|2[0-3]):\d\d(:\d\d)?( [AP]M)?)?")
+    tidied, shift = _tidied(left[~is_tidy & left.str.contains(r"\d")], zones)
+    elapsed = _times_of_day(tidied)
+    left, spellings = pd.concat([left[is_tidy], tidied[elapsed.isna()]]), 0
     while len(left) and (spellings := spellings + 1) <= MAX_SPELLINGS:
         parsed, order = _like_the_first(left, order)
         found[parsed.index] = parsed
         left = left[parsed.isna() & (left.index != left.index[0])]
     has_dates = found.count() > elapsed.count()
     found = found if has_dates else elapsed.reindex(found.index)
-    found[rest] -= HOUR * zone.map(zones).fillna(0).to_numpy(float) - DAY * end_of_day.to_numpy(float)
-    return Times(np.asarray(found, float), bool(has_dates), order)
+    return Times(np.asarray(found + shift.reindex(found.index, fill_value=0), float), bool(has_dates), order)
+
+
+def _tidied(words: "pd.Series[str]", zones: Mapping[str, float]) -> tuple["pd.Series[str]", "pd.Series[float]"]:
+    """In spellings that pandas reads, and the seconds to add for a zone's name or for ``24:00``."""
+    plain = pc.utf8_normalize(pa.array(words, pa.string()), "NFKC")
+    for pattern, replacement in _REWRITES:
+        plain = pc.replace_substring_regex(plain, pattern, replacement)
+    zoned = r"(?P<time>:\d\d\S*(?: [AP]M)?) (?P<zone>[A-Z]{3,5})(?P<year>(?: \d{4})?)$"
+    hours = pc.extract_regex(plain, zoned).flatten()[1].to_pandas().map(zones).fillna(0).to_numpy(float)
+    shift = DAY * cells.as_array(pc.match_substring_regex(plain, r"[ T]24:00")) - HOUR * hours
+    plain = pc.replace_substring_regex(pc.replace_substring_regex(plain, zoned, r"\1\3"), r"([ T])24:00", r"\100:00")
+    return plain.to_pandas().set_axis(words.index), pd.Series(shift, words.index)
 
 
 def _times_of_day(words: "pd.Series[str]") -> "pd.Series[float]":
