@@ -70,7 +70,7 @@ def _unusual(distinct: NDArray[Any], counts: NDArray[Any]) -> list[float]:
     found = []
     for end, neighbour, other_end in [(0, 1, -2), (-1, -2, 1)]:
         value, (gap, spread) = distinct[end], np.abs(distinct[neighbour] - distinct[[end, other_end]])
-        wrong_sign = value < 0 < distinct[1] and value % 1 == 0 and gap > 0.2 * spread
+        wrong_sign = value < 0 <= distinct[1] and value % 1 == 0 and gap > (0.2 if distinct[1] else 2) * spread
         stands_out = (
             gap > 20 * spread and abs(value) > 10 * abs(distinct[neighbour]) and counts[end] < 0.05 * counts.sum()
         )
