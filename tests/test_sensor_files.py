@@ -79,6 +79,7 @@ SAVED_AS = {
     "trailing separators": csv().replace("400\n", "400,\n"),
     "some short rows": csv().replace(",400\n", "\n", 40),
     "headers in capitals": csv(READINGS.rename(columns=lambda name: f" {name.upper().replace('_', ' ')}")),
+    "a long title": "Setting,1\n" * 300 + csv(),
     "a commented header": "# Furnace 3\n# " + csv(),
     "a row number": READINGS.to_csv(),
     "shuffled rows": csv(READINGS.sample(frac=1, random_state=0)),
@@ -87,6 +88,7 @@ SAVED_AS = {
     "rows of units": csv().replace("\n", UNITS, 1),
     "a space before each quote": csv(quoting=1).replace('","', '", "'),
     "single spaces": csv(sep=" "),
+    "more spaces further down": csv(sep=" ", na_rep="NA").replace("\n020 ", "\n020    "),
     "aligned columns": READINGS.rename(columns={"element_hours": "element hours"}).to_string(index=False, col_space=22),
     "aligned columns, close together": READINGS.to_string(index=False),
     "day first": csv(date_format="%d.%m.%Y %H:%M").replace("12.01.2024", "2024-01-12"),
@@ -268,6 +270,11 @@ def test_labels_that_are_classes(folder):
     found = folder.train(table(), answers(label=lambda i: ["Worn", "none", "worn ", "N/A"][i % 4]))
     assert found.labels[:4].tolist() == ["Worn", "none", "Worn", "Worn"] and len(found.runs) == 23
     assert folder.train(table(), answers(label=lambda i: i % 2 * 90.0), classes=True).labels[:2].tolist() == ["0", "90"]
+
+
+def test_labels_have_no_rows_of_units_or_totals(folder):
+    rows, labels = (part.replace("R29", "Max") for part in (table(), answers(label=lambda i: i % 2 if i else "C")))
+    assert folder.train(rows, labels, classes=True).labels[[0, 1, 29]].tolist() == ["C", "1", "1"]
 
 
 def test_each_fault_of_the_labels_is_told(read):

@@ -139,6 +139,24 @@ def test_two_machines_with_the_same_ids(folder, lag):
             folder.train(rows, answers())
 
 
+@pytest.mark.parametrize(("name", "values"), [("site", "AB"), ("oven", [1, 2])])
+def test_a_second_machine_that_was_not_there_in_training(folder, name, values):
+    first, second = (
+        table().assign(**{name: values[0]}),
+        table(t=lambda i, k: 100 * i + k + 0.5).assign(**{name: values[1]}),
+    )
+    with pytest.raises(InputError, match=f"more than one {name} alternate: R0"):
+        folder.new(pd.concat([first, second]), folder.train(first))
+
+
+def test_steps_and_states_are_not_stacked_sensors(folder):
+    steps = table(x=lambda i, k: 100 * k + i / 10, tool=lambda i, k: k, phase=lambda i, k: "abcdef"[k])
+    assert folder.train(steps).runs.channels == ("x", "tool", "phase")
+    assert folder.train(
+        table(steps=20, t=lambda i, k: 9 * i + k // 10, valve=lambda i, k: "ab"[k % 2])
+    ).runs.channels == ("x", "valve")
+
+
 def test_long_ids_of_machines_and_lots_stay_apart(folder):
     labels = answers().assign(Lot=[str(10**18 + i // 10) for i in range(30)])
     found = folder.train(table(oven=lambda i, k: 20240101 + i % 4), labels, identify=["OVEN", "lot"])

@@ -149,7 +149,12 @@ class Column:
         if spelt.counts[spelt.is_word].sum() <= spelt.counts[spelt.is_number].sum() + np.isfinite(plain).sum():
             return False
         n_numbers = len(pd.unique(plain)) + len(spelt.distinct.filter(spelt.is_number).unique())
-        return n_numbers <= 20 * len(spelt.distinct.filter(spelt.is_word).unique())
+        return n_numbers <= 20 * self.n_words
+
+    @cached_property
+    def n_words(self) -> int:
+        """Different ones."""
+        return len(self.spelt.distinct.filter(self.spelt.is_word).unique())
 
     def shown_marks(self) -> dict[int, set[str]]:
         """For each file, the decimal marks that some cell cannot be read without."""
@@ -233,7 +238,7 @@ class Spelt:
         self.numbers = {mark: _read(bare, mark) for mark in ".,"}
         """What each cell is with each decimal mark; NaN where that makes no number of it."""
         self.is_number = ~np.isnan(np.fmin(*self.numbers.values()))
-        self.is_ambiguous = np.abs(self.numbers["."] - self.numbers[","]) > 0
+        self.is_ambiguous = (self.numbers["."] < self.numbers[","]) | (self.numbers["."] > self.numbers[","])
         self.is_word = ~self.is_number & ~as_array(pc.is_in(pc.utf8_lower(self.distinct), pa.array(GAPS)))
 
     def _without_units(self, cells: Any) -> Any:

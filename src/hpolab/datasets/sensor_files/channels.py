@@ -62,6 +62,8 @@ class Encoder:
             beside = bool(table.sensors) and key not in table.sensors
             if column.name in ignore:
                 reason: str | None = "as asked"
+            elif column.is_text and column.n_words > 10 * MAX_WORDS:  # Too many to go through one by one.
+                reason = "as free text"
             elif column.is_text:
                 reason = self._learn_words(column.name, *self._words(column), MAX_WORDS, beside)
             else:
@@ -162,9 +164,13 @@ class Encoder:
         return f"{name!r} (they have {namesakes[0]!r}: check the unit)" if namesakes else repr(name)
 
     def _codes(self, channel: Channel, values: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """Judged by the training runs and the run itself, so that other runs in the file make no difference."""
+        """Judged by the training runs and the run itself, so that other runs in the file make no difference.
+
+        A model of format version 1 has no span, so for it the readings at hand must serve.
+        """
         if channel.span is None:
-            return np.isin(values, codes.find(np.append(values[~np.isnan(values)], channel.usual)))
+            found = np.array(codes.find(np.append(values[~np.isnan(values)], channel.usual)))
+            return np.isin(values, found[codes.is_customary(found)])
         low, high = channel.span
         is_code, outside = np.zeros(len(values), bool), np.flatnonzero((values < low) | (values > high))
         is_code[outside] = np.isin(values[outside], channel.codes) | codes.far_from(values[outside], low, high)

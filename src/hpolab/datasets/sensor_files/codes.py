@@ -28,7 +28,7 @@ HUGE = 1e20
 
 
 @np.errstate(over="ignore")
-def _is_customary(values: NDArray[Any]) -> NDArray[np.bool_]:
+def is_customary(values: NDArray[Any]) -> NDArray[np.bool_]:
     return np.asarray(np.isin(values.astype(np.float32), CUSTOMARY) | (np.abs(values) >= HUGE))
 
 
@@ -38,19 +38,19 @@ def far_from(values: NDArray[Any], low: float, high: float) -> NDArray[np.bool_]
     is_plain_code = ((values < 0) & (low >= 0)) | np.isin(np.abs(values), [999, 9999, 99_999, 999_999, 32767, 32768])
     far = gap > np.maximum(np.where(is_plain_code, 0, high - low), 0.3 * np.abs(values))
     switch = (low == high == 0) & (values > 0) & (values < HUGE)  # Off is 0, and on is 65535.
-    return np.asarray(_is_customary(values) & far & ~switch)
+    return np.asarray(is_customary(values) & far & ~switch)
 
 
 def find(values: NDArray[np.float64]) -> list[float]:
     """The codes among a channel's readings, of which none is NaN."""
     sample = values[:: len(values) // 20_000 + 1]
-    if not len(usual := sample[~_is_customary(sample)]):
+    if not len(usual := sample[~is_customary(sample)]):
         return [value for value in np.unique(values).tolist() if value < -999 or value >= HUGE]
     low, high = np.quantile(usual, [0.001, 0.999], method="nearest")
     outside = values[(values < low) | (values > high)]
     distinct, counts = np.unique(np.r_[sample[(sample >= low) & (sample <= high)], outside], return_counts=True)
-    rest = distinct[~_is_customary(distinct)]
-    unusual = _unusual(rest, counts[~_is_customary(distinct)])
+    rest = distinct[~is_customary(distinct)]
+    unusual = _unusual(rest, counts[~is_customary(distinct)])
     rest = rest[~np.isin(rest, unusual)]
     low, high = max(low, rest[0]), min(high, rest[-1])
     customary = distinct[far_from(distinct, low, high)]

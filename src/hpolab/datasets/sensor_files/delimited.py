@@ -6,6 +6,7 @@ import io
 import itertools
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from statistics import median_high
 from typing import Any, NamedTuple
 
@@ -42,23 +43,38 @@ DIALECTS = [*map(Dialect, "\t;|, "), *(Dialect("\t", pattern) for pattern in ALI
 
 def read(origin: str, content: bytes, wanted: Wanted, check_size: Callable[[int, int], None]) -> Table | None:
     content = _as_utf8(origin, content)
-    head = _first_lines(content, header.FIRST_ROWS)
-    if not head.strip():
+    if not content[:2_000_000].strip():
         return None
-    top = _first_lines(head, 10)  # Most files begin with their header, and then a few rows tell the dialect.
-    names = re.split(r'["\t;|,]', _first_lines(top, 1).decode(errors="replace"))
-    is_on_top = len(wanted.names) > 1 and header.has_all(names, wanted.names)
-    dialect, found, rows, ends = _dialect(origin, top if is_on_top else head, wanted)
+    dialect, found, rows, ends = _top(origin, content, wanted)
     n_columns = max(len(found.names), median_high([0, *map(len, rows[found.body :])]))
-    n_lines = content.count(b"\n" if b"\n" in head else b"\r") + (content[-1] not in b"\r\n")
+    n_lines = content.count(b"\n" if b"\n" in content[:2_000_000] else b"\r") + (content[-1] not in b"\r\n")
     check_size(n_lines, n_columns)
-    content = dialect.normalised(content)
-    start = len(_first_lines(content, ends[found.body]))
-    has_quotes = content.find(b'"', start) >= 0
-    cells = _cells(origin, pa.py_buffer(content)[start:], dialect, n_columns, len(found.names), has_quotes)
-    if ends[found.body] + len(cells) < n_lines and has_quotes:
-        _check_quotes(origin, cells, dialect.separator)
+
+    def cells_in(dialect: Dialect) -> Any:
+        normal = dialect.normalised(content)
+        start = len(_first_lines(normal, ends[found.body]))
+        has_quotes = normal.find(b'"', start) >= 0
+        cells = _cells(origin, pa.py_buffer(normal)[start:], dialect, n_columns, len(found.names), has_quotes)
+        if has_quotes and ends[found.body] + len(cells) < n_lines:
+            _check_quotes(origin, cells, dialect.separator)
+        return cells
+
+    try:
+        cells = cells_in(dialect)
+    except InputError:
+        if dialect != Dialect(" "):
+            raise
+        cells = cells_in(Dialect("\t", ALIGNED[1]))  # Only further down do spaces align the columns.
     return Table(origin, cells.rename_columns(found.names), found.units, dialect.separator)
+
+
+def _top(origin: str, content: bytes, wanted: Wanted) -> tuple[Dialect, Header, list[list[str]], list[int]]:
+    """Look at no more lines than the header needs. Most files begin with it."""
+    names = re.split(r'["\t;|,]', _first_lines(content, 1).decode(errors="replace"))
+    is_on_top = len(wanted.names) > 1 and header.has_all(names, wanted.names)
+    with suppress(InputError):
+        return _dialect(origin, _first_lines(content, 10 if is_on_top else header.FIRST_ROWS), wanted)
+    return _dialect(origin, _first_lines(content, header.MOST_ROWS), wanted)
 
 
 def _first_lines(content: bytes, count: int) -> bytes:

@@ -111,7 +111,7 @@ class Reader:
         except _DAMAGE as error:
             cause = "a quote is not closed" if "straddl" in str(error) else error
             raise InputError(f"{self._origin} cannot be read: {cause}.") from None
-        return table and _named(_without_repeats(table), self.wanted, source)
+        return table and _named(_without_repeats(table, self.wanted), self.wanted, source)
 
     def _count(self, rows: int, columns: int) -> None:
         if columns > MAX_COLUMNS:
@@ -152,7 +152,7 @@ class Reader:
         return Table(self._origin, pa.table(columns, list(map(str, frame.columns))))
 
 
-def _without_repeats(table: Table) -> Table:
+def _without_repeats(table: Table, wanted: Wanted) -> Table:
     """Files that were joined repeat their header, and a spreadsheet may end in rows of totals."""
     cells, names = table.cells, [name.strip() for name in table.cells.column_names]
     first = next((column for column, name in zip(cells.columns, names, strict=True) if name), None)
@@ -166,9 +166,11 @@ def _without_repeats(table: Table) -> Table:
         elif len(set(header.filled(row)) & set(names)) > max(1, len(names) / 2):
             raise InputError(f"Within {table.origin}, the header changes to {row}. Save each part as a file.")
     last = [plain(cell or "") for cell in first[-8:].to_pylist()]
-    while last and (not last[-1] or _SUMMARY.fullmatch(last[-1])) and re.search(r"\d", first[0].as_py() or ""):
-        if last.pop():
-            dropped.append(len(cells) - min(len(cells), 8) + len(last))
+    top = len(cells) - len(last)
+    while wanted.are_readings and last and re.search(r"\d", first[0].as_py() or ""):
+        if (word := last.pop()) and (word in last or not _SUMMARY.fullmatch(word)):
+            break
+        dropped += [top + len(last)] if word else []
     if not dropped:
         return table
     note = f"Rows that repeat the header or sum up the table, left out: {len(dropped):,} in {table.origin}."

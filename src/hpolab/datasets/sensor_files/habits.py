@@ -36,5 +36,6 @@ class Habits:
     """The columns of the readings that name a machine or a lot."""
     file_column: str = "file"
     """What the names of the runs are called, where each file is one."""
+    ignored: list[str] = field(default_factory=list)
     version_1: bool = False
     """A model of format version 1 remembers only whether its times were numbers."""

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from hpolab.datasets.sensor_files import units
 from hpolab.errors import InputError, unknown
 
-FIRST_ROWS = 120
-"""The header is looked for in so many rows."""
+FIRST_ROWS, MOST_ROWS = 120, 2000
+"""The header is looked for in the first rows, and if it is not there, in more."""
 _NUMBER = re.compile(r"\s*(?!1/[a-z])[-+−(]?[$€£]?[.,]?\d", re.IGNORECASE)
 _COMPLAINT = re.compile(r"(n/?a|nan|null|none|#.*|err\w*|bad|over\w*)$", re.IGNORECASE)
 Rows = Sequence[Sequence[str]]
@@ -33,6 +33,8 @@ class Wanted:
     likely: Sequence[str] = ()
     unlikely: Sequence[str] = ()
     """Of several sheets, the right one has the likely columns and lacks the unlikely ones."""
+    are_readings: bool = True
+    """Only readings have rows of units and of totals. Among labels, ``C`` is a class and ``Max`` an id."""
 
 
 class Header(NamedTuple):
@@ -55,7 +57,7 @@ class Table(NamedTuple):
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """Column names match whatever their case, spaces and underscores."""
-    return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).removeprefix("#").replace("_", " ").split()).casefold()
 
 
 def place_of(name: str, names: Collection[str]) -> int | None:
@@ -96,12 +98,18 @@ def find(rows: Rows, wanted: Wanted) -> Header | None:
         places = [n for n, row in enumerate(rows) if first in plain.__wrapped__(" ".join(row)) and has_all(row, names)]
     else:
         counts = [sum(bool(_NUMBER.match(cell)) for cell in row) for row in rows]
-        below = [max(counts[place + 1 :], default=int(not place)) for place in range(len(rows))]
+        below = [max(counts[place + 1 : place + 20], default=int(not place)) for place in range(len(rows))]
         places = [n for n, row in enumerate(rows) if counts[n] < min(below[n], len(filled(row)) / 2)]
     if not places:
         return _given(rows, wanted.columns) if wanted.columns else None
     fullest = max(len(filled(rows[place])) for place in places)
-    headers = [_with_units(rows, place, fullest > 2) for place in places if len(filled(rows[place])) == fullest]
+    places = [place for place in places if len(filled(rows[place])) == fullest]
+    if fullest > 2:  # No line of a title is as wide as such a table, so what follows a header is none.
+        places = [place for place in places if place - 1 not in places or _has_number(rows[place - 1])]
+    headers = [
+        _with_units(rows, place, fullest > 2) if wanted.are_readings else Header(list(rows[place]), [], place + 1)
+        for place in places
+    ]
     return min(headers, key=lambda found: (_has_number(found.names), not _is_body(rows[found.body :])))
 
 
@@ -137,12 +145,14 @@ def missing(origin: str, rows: Rows, wanted: Wanted) -> InputError:
         return InputError(f"--columns gives {len(wanted.columns)} names, but the rows of {origin} have {most} cells.")
     if any(cell.count("\n") > 3 for row in rows[:20] for cell in row):
         return InputError(f"In {origin}, a quote near the top is not closed. Close it, or remove it.")
-    guess = find(rows, Wanted([])) or next((Header(list(row), [], 0) for row in rows[:1] if not _has_number(row)), None)
-    if guess is None:
+    guess = find(rows[:FIRST_ROWS], Wanted([])) or next(
+        (Header(list(row), [], 0) for row in rows[:1] if not _has_number(row)), None
+    )
+    if guess is None or not wanted.names:
         return InputError(f"{origin} has no header. Name its columns with --columns A,B,... or in its first row.")
     return lacking(origin, guess.names, wanted.names)
 
 
 def lacking(origin: str, names: Sequence[str], wanted: Sequence[str]) -> InputError:
-    name = next(name for name in wanted if place_of(name, names) is None)
+    name = next((name for name in wanted if place_of(name, names) is None), wanted[0])
     return InputError(f"{origin}: {unknown('column', name, [other[:60] for other in filled(names)[:40]])}")

@@ -39,13 +39,13 @@ class Labels:
             raise InputError(f"The labels {source} are not a file.")
         self._target, self._by_file, run = target, not layout.run, listed(layout.run)
         if self._by_file:
-            first = files.Reader(Wanted([target], usual_sheet=layout.sheet)).read(source)
+            first = files.Reader(Wanted([target], are_readings=False)).read(source)
             run = first.cells.column_names[:1] if first else []
             if run == [target]:
                 raise InputError("Without --run, the labels' first column must have a name, and hold the files' names.")
         self.key_names, ids = run, list(dict.fromkeys([*run, *identify]))
         columns = [*run, target] if layout.columns and layout.run else None
-        wanted = Wanted([*run, target], ids, columns, unlikely=listed(layout.time))
+        wanted = Wanted([*run, target], ids, columns, unlikely=listed(layout.time), are_readings=False)
         self._table = Joined([source], wanted, Layout(run, decimal=layout.decimal))
         self._ids = {name: np.append(names, "")[codes] for name in ids for codes, names in [self._table.ids(name)]}
         self._origin = self._table.tables[0].origin

@@ -1,6 +1,6 @@
 """The two ways in: files to train on, and new files for a trained model. Each tells what it found and mended."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from hpolab.datasets.runs import Runs
 from hpolab.datasets.sensor_files import files, header, reuse
-from hpolab.datasets.sensor_files.channels import Channel, Encoder
+from hpolab.datasets.sensor_files.channels import MAX_WORDS, Channel, Encoder
 from hpolab.datasets.sensor_files.files import Source
 from hpolab.datasets.sensor_files.habits import Habits
 from hpolab.datasets.sensor_files.header import Wanted, plain
@@ -20,7 +20,10 @@ from hpolab.datasets.sensor_files.readings import Readings
 from hpolab.errors import InputError, unknown
 
 LONG_PAUSE, MOST_RUNS_MIXED = 10, 0.01
-_TELL_APART = "Give each run an id of its own, or add a --run column that tells them apart."
+_TELL_APART = (
+    "Give each run an id of its own, or add a --run column that tells them apart. "
+    "If each id is truly one run, leave out --time: the rows then keep their order."
+)
 
 
 class Schema(BaseModel):
@@ -95,15 +98,18 @@ def read_training(
     in_readings = [name for name in extra if header.has_all(columns, [name])]
     for name in (name for name in extra if name not in in_readings and not (labels and labels.has(name))):
         raise unknown("column", name, columns)
-    encoder = Encoder(read)
-    encoder.learn({column_called(name, columns) for name in ignore})
-    runs, usable, mixed = _distinct_runs(encoder)
+    ignored = [column_called(name, columns) for name in ignore]
+    encoder, machines = Encoder(read), _possible_machines(read, ignored)
+    encoder.learn(ignored)
+    runs, usable, mixed = _distinct_runs(encoder, machines)
     notes = [_summary(read, len(found)), *skipped, *read.notes, *encoder.notes, *mixed, *_pauses(runs, read.clock.name)]
     schema = Schema(
         layout=replace(read.layout, run=read.key_names if run else None),
         dated=read.clock.kind in ("dates", "times of day"),
         channels=encoder.channels,
-        habits=Habits(read.clock.kind, read.marks.written, read.chronological, read.breaks, in_readings, file_column),
+        habits=Habits(
+            read.clock.kind, read.marks.written, read.chronological, read.breaks, in_readings, file_column, ignored
+        ),
     )
     runs, identifiers = runs[usable], {name: read.identifiers[name][usable] for name in [*run, *in_readings]}
     if labels is None:
@@ -122,13 +128,24 @@ def _summary(read: Readings, n_files: int) -> str:
     )
 
 
-def _distinct_runs(encoder: Encoder) -> tuple[Runs, NDArray[np.bool_], list[str]]:
+def _possible_machines(read: Readings, ignored: Collection[str]) -> dict[str, NDArray[Any]]:
+    """The columns that might name a machine, as numbered words."""
+    return {
+        column.name: column.words(read.places, len(read.times))[0]
+        for name, column in read.table.columns.items()
+        if not read.table.sensors
+        and name not in map(plain, ignored)
+        and (reuse.is_machine(name) or (column.is_text and column.n_words <= MAX_WORDS))
+    }
+
+
+def _distinct_runs(encoder: Encoder, machines: Mapping[str, NDArray[Any]]) -> tuple[Runs, NDArray[np.bool_], list[str]]:
     """The runs, and which can be trained on. An id that stands for several runs cannot be given its label."""
     read, runs = encoder.readings, encoder.runs()
     faults = {"that was used again after a long pause": runs.keys.duplicated(keep=False).to_numpy()}
     if not read.table.sensors:
         reuse.check_not_stacked(runs)
-        faults |= reuse.mixed_runs(runs, read.source_rows, ())
+        faults |= reuse.mixed_runs(runs, read.source_rows, machines, ())
     encoder.fill(runs)
     way_on = _TELL_APART if read.layout.run else "Without --run, each file is one run."
     notes, usable = [], np.ones(len(runs), bool)
@@ -155,7 +172,11 @@ def read_new(sources: Source | Sequence[Source], schema: Schema, **options: Any)
     encoder.follow(schema.channels)
     runs = encoder.runs()
     steady = [channel.name for channel in schema.channels if channel.steady]
-    for sign, shown in ({} if read.table.sensors else reuse.mixed_runs(runs, read.source_rows, steady)).items():
+    for sign, shown in (
+        {}
+        if read.table.sensors
+        else reuse.mixed_runs(runs, read.source_rows, _possible_machines(read, habits.ignored), steady)
+    ).items():
         raise InputError(f"Several runs share an id {sign}: {examples(runs.keys[shown])}. Give each an id of its own.")
     encoder.fill(runs)
     notes = [*skipped, *read.notes, *dict.fromkeys(encoder.notes)]

@@ -1,7 +1,7 @@
 """Notice where one id stands for several runs: one after another, or side by side."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -71,8 +71,17 @@ def tells_runs_apart(run: NDArray[Any], machine: NDArray[Any], times: NDArray[np
     return bool(apart.any() and 2 * apart.sum() > pause.count())
 
 
-def mixed_runs(runs: Runs, source_rows: NDArray[np.intp], steady: Collection[str]) -> dict[str, NDArray[np.bool_]]:
-    """For each sign that a run's rows are those of several, the runs that show it. Gaps are not filled yet."""
+def is_machine(name: str) -> bool:
+    return bool(re.fullmatch(_MACHINE, plain(name)))
+
+
+def mixed_runs(
+    runs: Runs, source_rows: NDArray[np.intp], names: Mapping[str, NDArray[Any]], steady: Collection[str]
+) -> dict[str, NDArray[np.bool_]]:
+    """For each sign that a run's rows are those of several, the runs that show it. Gaps are not filled yet.
+
+    ``names`` has the numbered words of each column that might name a machine. Those in ``steady`` should not vary.
+    """
     run = runs.run_of_rows()
     within = np.diff(run) == 0
 
@@ -90,15 +99,16 @@ def mixed_runs(runs: Runs, source_rows: NDArray[np.intp], steady: Collection[str
         signs["whose times are all there twice, with other readings"] = (
             repeated & (restarts <= runs.lengths / 5) & (count(tied & ~apart) <= 0.1 * runs.lengths)
         )
-    for name in runs.text_channels:
-        codes = runs.values[:, runs.channels.index(name)]
-        changes = count(within & (np.abs(np.diff(codes)) > 0))
+    for name, codes in names.items():
+        changed = (np.diff(codes) != 0) & (codes[1:] >= 0) & (codes[:-1] >= 0)
+        changes = count(within & changed)
         if (alternates := changes >= np.maximum(0.4 * runs.lengths, 4)).any():
+            alternates &= 2 * pd.Series(codes).groupby(run).nunique().to_numpy() <= runs.lengths
             in_source = np.lexsort((source_rows, run))
-            in_blocks = count(within & (np.abs(np.diff(codes[in_source])) > 0)) <= changes / 5
-            usually_steady = name in steady or np.mean(changes == 0) > 0.8
+            in_blocks = count(within & (np.diff(codes[in_source]) != 0)) <= changes / 5
+            names_one = name in steady or is_machine(name)
             signs[f"in which the rows of more than one {name} alternate"] = alternates & (
-                usually_steady or (in_blocks & (count(within & apart) >= changes))
+                names_one or (in_blocks & (count(within & apart) >= changes))
             )
     return {sign: shown for sign, shown in signs.items() if shown.any()}
 
@@ -110,22 +120,20 @@ def check_not_stacked(runs: Runs) -> None:
     within, numeric = np.diff(run) == 0, [name for name in runs.channels if name not in runs.text_channels]
     tied = within & (np.diff(runs.times[rows]) == 0)
     for name in runs.channels:
-        is_sensor, is_machine = (re.fullmatch(pattern, plain(name)) for pattern in (_SENSOR, _MACHINE))
-        if name in numeric and not (is_machine or (is_sensor and len(numeric) <= 3)):
-            continue
+        is_named_so = is_machine(name) or (re.fullmatch(_SENSOR, plain(name)) and len(numeric) <= 3)
         codes = runs.values[rows, runs.channels.index(name)]
-        changes, n_levels = within & (np.abs(np.diff(codes)) > 0), len(np.unique(codes))
-        if changes.sum() <= 0.4 * within.sum() or (
-            name in numeric and (n_levels > len(rows) / 20 or (codes % 1 > 0).any())
-        ):
+        changes = within & (np.abs(np.diff(codes)) > 0)
+        if changes.sum() <= 0.4 * within.sum() or (name in numeric and (not is_named_so or (codes % 1 > 0).any())):
             continue
+        table = pd.DataFrame({"run": run, "time": runs.times[rows], "code": codes})
+        recurs = table.duplicated(["run", "code"]).mean() >= 0.5
+        at_once = tied.sum() > 0.3 * within.sum() and changes[tied].mean() > 0.95 and table.duplicated().mean() < 0.2
         others = [runs.values[rows, runs.channels.index(other)] for other in numeric if other != name]
-        at_once = tied.sum() > 0.3 * within.sum() and changes[tied].mean() > 0.95
-        if is_sensor or is_machine or at_once or (len(others) <= 2 and any(_explains(codes, x) for x in others)):
+        if at_once or (recurs and (is_named_so or (len(others) <= 2 and any(_explains(codes, x) for x in others)))):
             raise InputError(
                 f"Within each run, the rows take turns among the values of {name}. If it names the sensor, give "
                 f"--channel {name} --value COLUMN. If it names the machine, add --run {name}. "
-                f"If it is neither, give --ignore {name}."
+                f"If time starts afresh with each, leave out --time. Otherwise, give --ignore {name}."
             )
 
 

@@ -158,6 +158,7 @@ def _spelling(word: str) -> str:
     short = re.fullmatch(r"(\d{1,2}[-./ ]\w{1,9}[-./ ])(\d\d)", date)
     with warnings.catch_warnings(action="ignore"):
         spelling = guess_datetime_format(f"{short[1]}20{short[2]}" if short else date)
+    clock = clock.replace("%", "%%")
     hour = "%I" if re.search("[AP]M", clock) else "%H"
     for pattern, code in [
         (r"\d{1,2}:\d\d", f"{hour}:%M"),

@@ -9,6 +9,7 @@ _KNOWN = re.compile(
     r"[23]?(?:[/·*]\w+(?:\^\d)?)*"
 )
 _SAME = {"sec": "s", "hr": "h", "hrs": "h", "deg": "°", "°c": "c", "degc": "c", "°f": "f", "degf": "f", "um": "μm"}
+_SAME |= {"seconds": "s", "minutes": "min", "hours": "h", "volt": "v", "volts": "v", "amps": "a", "1/min": "rpm"}
 _IN_NAME = re.compile(r"(.*?\S)\s*[(\[]([^()\[\]]+)[)\]]\s*", re.DOTALL)
 
 
