@@ -17,7 +17,7 @@ WHERE = $(call option,--scheduler,$(SCHEDULER)) $(call option,--workers,$(WORKER
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
-	@echo "Options: PROFILE=quick|paper  NOTEBOOK=01  SET='budget=30'  FRESH=1  WORKERS=4  SCHEDULER=tcp://..."
+	@echo "Options: PROFILE=check|quick|paper  NOTEBOOK=01  SET='budget=30'  FRESH=1  WORKERS=4  SCHEDULER=tcp://..."
 
 env: $(ENV) ## Build .venv from requirements.lock
 

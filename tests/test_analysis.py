@@ -46,7 +46,28 @@ def test_intervals_agree_with_students():
     assert statistics.mean(first[:4])[1:] == pytest.approx(tuple(stats.ttest_1samp(first[:4], 0).confidence_interval()))
     expected = tuple(stats.ttest_rel(first, second).confidence_interval())
     assert statistics.difference(first, second)[1:] == pytest.approx(expected, abs=0.015)
-    assert statistics.rank_correlation(first, second).value == pytest.approx(stats.spearmanr(first, second)[0])
+    few = tuple(stats.ttest_rel(first[:15], second[:15]).confidence_interval())
+    assert statistics.difference(first[:15], second[:15])[1:] == pytest.approx(few)
+    correlation = statistics.rank_correlation(first, second, np.arange(300) // 10)
+    assert (
+        correlation.value == pytest.approx(stats.spearmanr(first, second)[0]) and correlation.low < 0 < correlation.high
+    )
+
+
+@pytest.mark.parametrize(("of_seeds", "of_runs"), [(1.0, 0.1), (0.02, 3.0), (0.3, 3.0)])
+def test_an_interval_covers_the_noise_of_both_seeds_and_runs(of_seeds, of_runs):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(400):
+        first, second = (rng.normal(0, of_seeds, (4, 1)) + rng.normal(0, of_runs, (1, 100)) for _ in range(2))
+        found = statistics.crossed_difference(first + 1, second)
+        covered.append(found.low < 1 < found.high)
+    assert 0.92 < np.mean(covered) < 0.985
+
+
+def test_a_ratio_of_few_pairs_covers_the_truth():
+    rng = np.random.default_rng(0)
+    found = [statistics.ratio(rng.normal(6, 0.6, 5), rng.normal(2, 0.2, 5)) for _ in range(400)]
+    assert 0.92 < np.mean([ratio.low < 3 < ratio.high for ratio in found]) < 0.98
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,7 @@ def test_reading_never_trains(run):
 @pytest.mark.parametrize("edit", [{"value": 0.5}, {"metrics": {"other": 1.001}}])
 def test_the_audit_catches_an_edited_record(run, tmp_path, edit):
     run()
-    assert run(mode="audit")[1].trained >= 2
+    assert run(mode="audit")[1].trained_again >= 2
     path = next(tmp_path.rglob("mars-*.jsonl"))
     header, *trials = map(json.loads, path.read_text().splitlines())
     min(trials, key=lambda trial: trial["value"]).update(edit)
@@ -162,7 +162,11 @@ def test_the_audit_catches_an_edited_record(run, tmp_path, edit):
 def test_a_trial_longer_than_the_allowance_is_sometimes_audited(tmp_path):
     long = Trial(Job(0, {}, 0), Outcome(1.0, 4 * SAMPLE_SECONDS))
     chosen = [
-        len(Audit(None, 0, Context(output=tmp_path, journals=tmp_path, audit_seed=seed)).choose("stage", [], [long]))
+        len(
+            Audit(None, 0, Context(output=tmp_path, journals=tmp_path, audit_seed=seed, mode="audit")).choose(
+                "stage", [long]
+            )
+        )
         for seed in range(400)
     ]
     assert sum(chosen) / len(chosen) == pytest.approx(1 / 4, abs=0.06)

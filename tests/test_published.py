@@ -48,7 +48,7 @@ def test_the_drift_models_predictions_and_headline_are_the_records():
 def test_the_records_redraw_what_is_published(notebook, home):
     """Without raw data. This also fails if a change of the code has cut an objective off from its records."""
     redrawn = home / "reports" / "paper" / notebook
-    assert "\n0 trials were trained" in output_of(start("-m", "hpolab", "reports", "--notebook", notebook))
+    assert "trained here" not in output_of(start("-m", "hpolab", "reports", "--notebook", notebook))
     for name in ("claims.csv", "trials.csv", "summary.json"):
         assert (redrawn / name).read_text() == (PAGES / notebook / name).read_text()
     for name in re.findall(rf"\(reports/paper/{notebook}/(\w+\.png)\)", README):

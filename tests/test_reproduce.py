@@ -54,7 +54,7 @@ def test_a_killed_kernel_is_told_and_the_run_resumes(home):
     next(child for child in family if "ipykernel_launcher" in child.cmdline()).kill()
     assert "The kernel of 03_svm_digits died" in output_of(process, 1)
     until(lambda: all_ended(family))
-    assert re.search(r"and [1-9]\d* read", output_of(reproduce(*request)))
+    assert re.search(r"[1-9]\d* (was|were) read", output_of(reproduce(*request)))
     assert "up to date" in output_of(reproduce(*request))
 
 

@@ -23,11 +23,12 @@ notebooks:
       ablation_steps: 13
       cross_validate: true
   03_svm_digits:
-    cpu_minutes: 8
+    cpu_minutes: 48
     parameters:
       budget: 50
       n_initial: 6
-      repeats: 20
+      repeats: 100
+      shorter_budgets: [20, 30, 40]
   04_mlp_mnist:
     cpu_minutes: 83
     parameters:
@@ -45,6 +46,7 @@ notebooks:
       n_initial: 10
       repeats: 20
       anova_repeats: 5
+      stock_repeats: 0
       retrain: true
   06_phm_record:
     cpu_minutes: 21

@@ -30,6 +30,7 @@ notebooks:
       budget: 24
       n_initial: 4
       repeats: 3
+      shorter_budgets: [12]
   04_mlp_mnist:
     cpu_minutes: 1.5
     parameters:
@@ -47,6 +48,7 @@ notebooks:
       n_initial: 10
       repeats: 3
       anova_repeats: 1
+      stock_repeats: 0
       retrain: false
   06_phm_record:
     cpu_minutes: 2

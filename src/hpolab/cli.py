@@ -41,14 +41,17 @@ def parser() -> argparse.ArgumentParser:
     )
     commands = top.add_subparsers(dest="command", required=True)
     for name, mode, profile, summary in [
-        ("reproduce", "train", "quick", "run the notebooks, and render their reports"),
+        ("reproduce", "train", None, "run the notebooks, and render their reports"),
         ("records", "record", "paper", "train what the records lack, and pack it into data/records"),
         ("reports", "read", "paper", "redraw the reports from stored trials, without raw data"),
         ("audit", "audit", "paper", "train the winners and a sample of stored trials again, and compare"),
     ]:
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=_reproduce, mode=mode)
-        command.add_argument("--profile", default=profile, help=f"quick, paper, or a YAML file (default: {profile})")
+        default = profile or "check, or quick with --set, --fresh or a notebook of your own"
+        command.add_argument(
+            "--profile", default=profile, help=f"check, quick, paper, or a YAML file (default: {default})"
+        )
         add = command.add_argument
         add("--notebook", dest="notebooks", action="append", default=[], metavar="NAME", help="a name, number or path")
         if mode != "read":

@@ -11,16 +11,24 @@ from hpolab.optimizers.space import Config, Dimension, Space
 
 class AblationPath(NamedTuple):
     steps: pd.DataFrame
+    reverse: pd.DataFrame | None
+    """From the best back to the start, each time by the change that loses least."""
     moved: Config
     """Where the start lay outside the space, the values that took the place of its own."""
 
 
 def walk(
-    values: Callable[[list[Config]], list[float]], space: Space, start: Config, goal: Config, max_steps: int
+    values: Callable[[list[Config]], list[float]],
+    space: Space,
+    start: Config,
+    goal: Config,
+    max_steps: int,
+    reverse: bool,
 ) -> AblationPath:
     inside = {name: _nearest(space.by_name[name], start.get(name, value)) for name, value in goal.items()}
     moved = {name: value for name, value in inside.items() if name in start and value != start[name]}
-    return AblationPath(ablation_path(values, inside, goal, max_steps), moved)
+    forth = ablation_path(values, inside, goal, max_steps)
+    return AblationPath(forth, ablation_path(values, goal, inside, max_steps) if reverse else None, moved)
 
 
 def _nearest(dimension: Dimension, value: Any) -> Any:

@@ -10,6 +10,8 @@ from scipy import stats
 
 RESAMPLES = 5000
 MIN_SAMPLES = 3
+BOOTSTRAP_FROM = 20
+"""Fewer pairs than this get Student's interval: a bootstrap cannot see a tail that they happen to miss."""
 
 
 class Estimate(NamedTuple):
@@ -63,19 +65,50 @@ def paired(statistic: Callable[..., Any], *samples: ArrayLike) -> Estimate:
 
 
 def difference(first: ArrayLike, second: ArrayLike) -> Estimate:
-    """The mean of ``first`` less the mean of ``second``."""
-    return paired(lambda a, b, axis: np.mean(a - b, axis=axis), first, second)
+    """The mean of ``first`` less the mean of ``second``, which come in pairs."""
+    differences = np.subtract(np.asarray(first, dtype=float), np.asarray(second, dtype=float))
+    return mean(differences) if len(differences) < BOOTSTRAP_FROM else paired(np.mean, differences)
 
 
 def ratio(first: ArrayLike, second: ArrayLike) -> Estimate:
-    return paired(lambda a, b, axis: np.mean(a, axis=axis) / np.mean(b, axis=axis), first, second)
+    """The mean of ``first`` over the mean of ``second``. For few pairs, Student's interval by the delta method."""
+    above, below = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    if len(above) >= BOOTSTRAP_FROM:
+        return paired(lambda a, b, axis: np.mean(a, axis=axis) / np.mean(b, axis=axis), above, below)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        value = above.mean() / below.mean()
+        return mean(value + (above - value * below) / below.mean())
 
 
-def rank_correlation(first: ArrayLike, second: ArrayLike) -> Estimate:
-    """Spearman's. A resample without variation counts as no correlation."""
+def crossed_difference(first: ArrayLike, second: ArrayLike) -> Estimate:
+    """The difference of two mean losses, each given as a row per repeat and a column per held-out run.
 
-    def spearman(a: Any, b: Any, axis: int) -> Any:
-        x, y = (stats.rankdata(sample, axis=axis) - (sample.shape[axis] + 1) / 2 for sample in (a, b))
-        return (x * y).sum(axis) / np.maximum(np.sqrt((x * x).sum(axis) * (y * y).sum(axis)), 1e-300)
+    Both have the same runs. Welch's interval adds the noise of drawing those runs to that of each side's repeats.
+    """
+    a, b = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
+    sources = [a.mean(axis=0) - b.mean(axis=0), a.mean(axis=1), b.mean(axis=1)]
+    value, sizes = float(sources[0].mean()), np.array([len(source) for source in sources])
+    if sizes.min() < MIN_SAMPLES:
+        return Estimate(value)
+    variances = np.array([source.var(ddof=1) for source in sources]) / sizes
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum() if variances.any() else 1
+    half = float(stats.t.ppf(0.975, freedom) * np.sqrt(variances.sum()))
+    return Estimate(value, value - half, value + half)
 
-    return paired(spearman, first, second)
+
+def share(count: int, total: int) -> Estimate:
+    """With Clopper and Pearson's exact interval."""
+    test = stats.binomtest(count, total)
+    return Estimate(float(test.statistic), *map(float, test.proportion_ci()))
+
+
+def rank_correlation(first: ArrayLike, second: ArrayLike, groups: ArrayLike) -> Estimate:
+    """Spearman's, with whole ``groups`` resampled. A resample without variation counts as no correlation."""
+    pairs, labels = np.column_stack([np.asarray(first), np.asarray(second)]), np.asarray(groups)
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+
+    def spearman(chosen: Any) -> float:
+        ranks = stats.rankdata(pairs[np.concatenate([members[int(group)] for group in chosen])], axis=0)
+        return float(np.corrcoef(ranks.T)[0, 1]) if np.ptp(ranks, axis=0).all() else 0.0
+
+    return paired(lambda chosen, axis: np.apply_along_axis(spearman, axis, chosen), np.arange(len(members)))

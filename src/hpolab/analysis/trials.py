@@ -42,16 +42,19 @@ def best_configs(trials: pd.DataFrame, names: Iterable[str]) -> dict[str, dict[s
 
 
 def per_search(trials: pd.DataFrame) -> pd.DataFrame:
-    """A row per search: its best value, its times, and its median gap to the best so far."""
+    """A row per search: its best value, its times, and the median gap between its trials and the best so far."""
     trials = with_best_so_far(trials)
+    gap = (trials["value"] - trials["best"]).fillna(float("inf"))
     trials = trials.assign(
-        gap=(trials["value"] - trials["best"]).fillna(float("inf")),
+        gap=gap,
+        model_gap=gap.where(trials["origin"] == "model"),
         by_model=trials["origin"] == "model",
         failed=trials["status"] == "failed",
     )
     searches = trials.groupby(STUDY, sort=False).agg(
         best=("value", "min"),
         gap=("gap", "median"),
+        model_gap=("model_gap", "median"),
         train_seconds=("train_seconds", "sum"),
         suggest_seconds=("suggest_seconds", "sum"),
         trials=("trial", "size"),

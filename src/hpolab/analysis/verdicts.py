@@ -61,8 +61,14 @@ def comparison(
     else:
         holds, fails, rule = ours.high < below, ours.low >= below, f"below {below:g}"
     verdict = SUPPORTED if holds else NOT_SUPPORTED if fails else INCONCLUSIVE
-    caveat = "" if ours.interval() else " So few searches show an order and decide nothing."
+    caveat = "" if ours.interval() else " So few repeats show an order and decide nothing."
     return Claim(id, claim, paper, f"{ours.value:z.2f}", verdict, ours.interval(), f"{basis}; must be {rule}.{caveat}")
+
+
+def differs(id: str, claim: str, ours: Estimate, basis: str) -> Claim:
+    """Supported if the interval leaves out zero, on either side. No interval can show that two things are equal."""
+    verdict = SUPPORTED if ours.low > 0 or ours.high < 0 else INCONCLUSIVE
+    return Claim(id, claim, "stated", f"{ours.value:z.2f}", verdict, ours.interval(), f"{basis}; must not be 0.")
 
 
 def table(notebook: str, claims: Iterable[Claim]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Check recorded trials by training some of them again."""
+"""Check the records: train some of their trials again, and replay some of their searches."""
 
 import math
 from collections.abc import Sequence
@@ -8,12 +8,18 @@ import numpy as np
 
 from hpolab.errors import SearchError
 from hpolab.lab.context import Context
+from hpolab.lab.progress import Tally
+from hpolab.lab.replay import replay
 from hpolab.lab.store import Store
+from hpolab.optimizers.space import Space
 from hpolab.study.outcome import Outcome
+from hpolab.study.queues import Search
 from hpolab.study.trial import Trial
 
 SAME_MACHINE_TOLERANCE = 1e-6
-SAMPLE_SECONDS, SAMPLE_SIZE = 20.0, 10
+SAMPLE_SECONDS, SAMPLE_SIZE, REPLAY_SECONDS = 20.0, 10, 30.0
+SHARE_IN_A_CHECK = 0.3
+"""The check that ``make reproduce`` makes has this share of a whole audit's seconds."""
 
 
 class Audit:
@@ -22,13 +28,20 @@ class Audit:
     def __init__(self, store: Store, tolerance: float, context: Context) -> None:
         self._store, self._tolerance, self._adopt = store, tolerance, context.adopt
         self._rng = np.random.default_rng(context.audit_seed)
+        self._is_whole = context.mode == "audit"
+        self._share = 1.0 if self._is_whole else SHARE_IN_A_CHECK
         self._recorded_as: dict[str, str] = {}
         self._seconds_left: dict[str, float] = {}
 
     def recorded_as(self, stage: str, objective: str) -> str:
         """The fingerprint that this objective's records have. It differs if the objective has changed since."""
         earlier = self._store.fingerprints(stage)
-        if objective not in self._recorded_as and len(earlier) == 1 and not self._store.contents(objective):
+        if (
+            self._is_whole
+            and objective not in self._recorded_as
+            and len(earlier) == 1
+            and not self._store.contents(objective)
+        ):
             if not self._adopt:
                 raise SearchError(
                     f"The objective of stage {stage!r} has changed since it was recorded. If it still computes "
@@ -37,21 +50,33 @@ class Audit:
             self._recorded_as[objective] = earlier.pop()
         return self._recorded_as.get(objective, objective)
 
-    def choose(self, stage: str, winners: Sequence[Trial], trials: Sequence[Trial]) -> list[Trial]:
-        """Each winner, and random trials for as long as the stage's allowance of training time lasts.
+    def of_searches(self, stage: str, searches: Sequence[Search]) -> list[Trial]:
+        """The trials to train again: a sample that is never empty, and in a whole audit each winner."""
+        trials = [trial for search in searches for trial in search.ordered() if trial.outcome.value is not None]
+        sample = self.choose(stage, trials) or [min(trials, key=lambda trial: trial.outcome.train_seconds)]
+        return [search.best() for search in searches if self._is_whole] + sample
 
-        The first may overdraw it, by lot, so that no trial is too long ever to be checked.
+    def choose(self, stage: str, trials: Sequence[Trial]) -> list[Trial]:
+        """Random trials, for as long as the stage's allowance of training time lasts.
+
+        In a whole audit the first may overdraw it, by lot, so that no trial is too long ever to be checked.
         """
         sample: list[Trial] = []
-        left = self._seconds_left.get(stage, SAMPLE_SECONDS)
+        left = self._seconds_left.get(stage, self._share * SAMPLE_SECONDS)
         for place, index in enumerate(self._rng.permutation(len(trials))):
             outcome = trials[index].outcome
-            charged = outcome.train_seconds * (1 if place else self._rng.random())
+            charged = outcome.train_seconds * (self._rng.random() if self._is_whole and not place else 1)
             if outcome.value is not None and charged <= left and len(sample) < SAMPLE_SIZE:
                 sample.append(trials[index])
                 left -= outcome.train_seconds
         self._seconds_left[stage] = left
-        return sorted([*winners, *sample], key=lambda trial: -trial.outcome.train_seconds)
+        return sample
+
+    def replay(self, stage: str, space: Space, searches: Sequence[Search]) -> Tally:
+        """One search of each optimizer, drawn at random."""
+        drawn = {searches[index].plan.name: searches[index] for index in self._rng.permutation(len(searches))}
+        seconds = self._share * REPLAY_SECONDS
+        return sum((replay(stage, one.plan, space, one.ordered(), seconds) for one in drawn.values()), Tally())
 
     def compare(self, stage: str, recorded: Trial, fresh: Outcome) -> None:
         old = recorded.outcome

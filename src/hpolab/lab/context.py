@@ -10,8 +10,9 @@ from hpolab import paths
 from hpolab.lab.profile import Profile
 
 VARIABLE = "HPOLAB_RUN"
-Mode = Literal["train", "record", "read", "audit"]
-"""``record`` trains as ``train`` does, and is the only mode that writes to the committed records."""
+Mode = Literal["train", "record", "read", "check", "audit"]
+"""``record`` trains as ``train`` does, and is the only mode that writes to the committed records.
+``read`` trains nothing. ``check`` reads too, and then makes a short ``audit`` of what it has read."""
 
 
 class Context(BaseModel):

@@ -1,7 +1,7 @@
 """Run a notebook's searches and evaluations side by side, training only what is not stored."""
 
 from collections import ChainMap
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,21 +13,21 @@ from IPython.core.getipython import get_ipython
 
 from hpolab import paths
 from hpolab.analysis import ablation
-from hpolab.analysis.trials import best_config, best_seed
+from hpolab.analysis.trials import best_config, best_seed, config_of, winners
 from hpolab.datasets.dataset import Dataset
-from hpolab.errors import SearchError
+from hpolab.errors import DataUnavailableError, SearchError
 from hpolab.fingerprint import fingerprint
 from hpolab.lab import look_up, notebook_file
 from hpolab.lab.audit import Audit
 from hpolab.lab.context import Context
 from hpolab.lab.profile import Profile
 from hpolab.lab.progress import Progress, Status, Tally
-from hpolab.lab.settings import Settings
+from hpolab.lab.settings import FRESH_SEED, Settings
 from hpolab.lab.store import Store
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
-from hpolab.study.outcome import Objective, Outcome
-from hpolab.study.pools import Pool, default_workers, open_pool
+from hpolab.study.outcome import Objective
+from hpolab.study.pools import InProcess, Pool, default_workers, open_pool
 from hpolab.study.queues import FixedList, Plan, Search, TrialQueue, table_of_searches
 from hpolab.study.trial import Job, Trial, table
 
@@ -63,7 +63,9 @@ class Lab:
         self.stages: dict[str, Stage] = {}
         self._store = Store(context.journals / self.name, self.records if context.records else None, data.digest)
         self._progress = Progress(context.progress and context.progress / f"{self.name}.json")
-        self._audit = Audit(self._store, settings.audit_tolerance, context) if context.mode == "audit" else None
+        self._audit = (
+            Audit(self._store, settings.audit_tolerance, context) if context.mode in ("audit", "check") else None
+        )
         self._workers = context.workers or default_workers()
         self._pool: Pool | None = None
 
@@ -92,17 +94,36 @@ class Lab:
                 look_up.complete(objective, checked, unfinished, journal_of, self._workers, partial(self._show, name))
             searches = [stack.enter_context(closing(Search(plan, checked, journal_of(plan)))) for plan in plans]
             self._run(stage, searches, newly_looked_up=int(sum(lacking)) if looked_up else 0)
-            winners = [search.best() for search in searches]
-            self._check(stage, winners, [trial for search in searches for trial in search.ordered()])
+            if self._audit:
+                stage.tally += self._audit.replay(name, checked, searches)
+                self._train_again(stage, self._audit.of_searches(name, searches))
         return table_of_searches(searches)
 
     def evaluate(
         self, name: str, objective: Objective, configs: Mapping[str, Config], seeds: Iterable[int]
     ) -> pd.DataFrame:
         """A row per configuration and seed, with ``label`` and ``seed`` columns. None may fail."""
-        pairs = [(label, seed) for seed in seeds for label in configs]
+        return self._labelled(name, objective, [(label, configs[label], seed) for seed in seeds for label in configs])
+
+    def evaluate_winners(
+        self,
+        name: str,
+        objective: Objective,
+        space: ConfigurationSpace,
+        trials: pd.DataFrame,
+        rivals: Mapping[str, Config],
+    ) -> pd.DataFrame:
+        """As :meth:`evaluate`, for the winner of every search and for the ``rivals``, with a fresh seed per repeat."""
+        best = winners(trials)
+        found = zip(best.index, best["optimizer"], best["seed"].tolist(), strict=True)
+        jobs = [(label, config_of(trials, row, space), FRESH_SEED + seed) for row, label, seed in found]
+        jobs += [(label, rivals[label], seed) for seed in sorted({seed for *_, seed in jobs}) for label in rivals]
+        return self._labelled(name, objective, jobs)
+
+    def _labelled(self, name: str, objective: Objective, jobs: list[tuple[str, Config, int]]) -> pd.DataFrame:
+        pairs = [(label, seed) for label, _, seed in jobs]
         with self._stage(name, objective) as stage:
-            trials = self._evaluate(stage, [(configs[label], seed) for label, seed in pairs])
+            trials = self._evaluate(stage, [(config, seed) for _, config, seed in jobs])
         for (label, _), trial in zip(pairs, trials, strict=True):
             if trial.outcome.value is None:
                 raise SearchError(f"Training the configuration {label!r} failed: {trial.outcome.reason}")
@@ -110,7 +131,13 @@ class Lab:
         return pd.concat([labels, table(trials).reset_index(drop=True)], axis=1)
 
     def ablation(
-        self, search: str, space: ConfigurationSpace, trials: pd.DataFrame, start: Config, max_steps: int = 100
+        self,
+        search: str,
+        space: ConfigurationSpace,
+        trials: pd.DataFrame,
+        start: Config,
+        max_steps: int = 100,
+        reverse: bool = True,
     ) -> ablation.AblationPath:
         """From the point of ``space`` nearest to ``start`` to the best of ``trials``, which stage ``search`` found."""
         searched, seed = self.stages[search], best_seed(trials)
@@ -122,7 +149,7 @@ class Lab:
                 trials = self._evaluate(stage, [(config, seed) for config in configs], keep_failures=True)
                 return [float("inf") if trial.outcome.value is None else trial.outcome.value for trial in trials]
 
-            return ablation.walk(values, Space(space), start, best_config(trials, space), max_steps)
+            return ablation.walk(values, Space(space), start, best_config(trials, space), max_steps, reverse)
 
     def environments(self) -> list[dict[str, Any]]:
         """The machines that began this notebook's journals."""
@@ -172,7 +199,8 @@ class Lab:
         if not stored and not self.context.trains:
             raise SearchError(
                 f"The stored trials of stage {stage.name!r} are incomplete, or its objective has changed. "
-                f"`make reproduce PROFILE={self.profile.name}` trains what is missing."
+                f"`make reproduce PROFILE={self.profile.like or self.profile.name}` trains what is missing, and "
+                "`make reproduce PROFILE=quick` runs small searches."
             )
 
     def _evaluate(self, stage: Stage, pairs: Sequence[tuple[Config, int]], keep_failures: bool = False) -> list[Trial]:
@@ -184,7 +212,9 @@ class Lab:
         self._require_stored(stage, len(stored) == len(jobs))
         with closing(FixedList(jobs, stored, journal)) as queue:
             self._run(stage, [queue])
-        self._check(stage, [], queue.ordered())
+        if self._audit:  # A paper's published configurations are always trained again, each with its first seed.
+            always = [t for t in queue.ordered() if stage.name == "published" and t.job.seed == jobs[0].seed]
+            self._train_again(stage, always or self._audit.choose(stage.name, queue.ordered()))
         return queue.ordered()
 
     def _run(self, stage: Stage, queues: Sequence[TrialQueue], newly_looked_up: int = 0) -> None:
@@ -207,37 +237,36 @@ class Lab:
         stage.tally += Tally(read=-newly_looked_up, looked_up=newly_looked_up)
         self._show(stage.name, *queues)
         if any(len(queue.trials) < queue.total for queue in queues):
-            self._train(stage.objective, queues, self._store.known(stage.fingerprint), on_trial)
+            loop.run(
+                _sendable(stage.objective), queues, self._open_pool(), self._store.known(stage.fingerprint), on_trial
+            )
         for queue in queues if self.context.mode == "record" else ():
             assert queue.journal
             self._store.note_use(queue.journal, queue.ordered())
 
-    def _check(self, stage: Stage, winners: list[Trial], trials: list[Trial]) -> None:
-        if not (audit := self._audit):
-            return
-        chosen = audit.choose(stage.name, winners, trials)
-        queue = FixedList([replace(trial.job, number=number) for number, trial in enumerate(chosen)], {}, None)
+    def _train_again(self, stage: Stage, recorded: list[Trial]) -> None:
+        recorded = list({trial.job.key: trial for trial in recorded}.values())
+        recorded.sort(key=lambda trial: -trial.outcome.train_seconds)
+        queue = FixedList([replace(trial.job, number=number) for number, trial in enumerate(recorded)], {}, None)
 
         def on_trial(trial: Trial, trained: bool) -> None:
-            audit.compare(stage.name, chosen[trial.job.number], trial.outcome)
-            stage.tally += Tally(looked_up=trained) if stage.looked_up else Tally(trained=trained)
-            self._show(f"audit of {stage.name}", queue)
+            assert self._audit
+            self._audit.compare(stage.name, recorded[trial.job.number], trial.outcome)
+            stage.tally += Tally(looked_up_again=1) if stage.looked_up else Tally(trained_again=1)
+            self._show(f"check of {stage.name}", queue)
 
-        self._train(stage.objective, [queue], {}, on_trial)
+        try:
+            loop.run(
+                _sendable(stage.objective), [queue], InProcess() if stage.looked_up else self._open_pool(), {}, on_trial
+            )
+        except DataUnavailableError:
+            if self.context.mode != "check":
+                raise
+            stage.tally += Tally(lacked_data=len(recorded))
 
     def _open_pool(self) -> Pool:
         self._pool = self._pool or open_pool(self._workers, self.context.scheduler, self.settings.time_limit, True)
         return self._pool
-
-    def _train(
-        self,
-        objective: Objective,
-        queues: Sequence[TrialQueue],
-        known: dict[str, Outcome],
-        on_trial: Callable[[Trial, bool], None],
-    ) -> None:
-        # A new object each time: the pool must not hold on to code or values that a cell has since changed.
-        loop.run(lambda config, seed: objective(config, seed), queues, self._open_pool(), known, on_trial)
 
     def _show(self, name: str, *queues: TrialQueue) -> None:
         done, total = sum(len(queue.trials) for queue in queues), sum(queue.total for queue in queues)
@@ -245,3 +274,8 @@ class Lab:
             left = sum(queue.seconds_left() for queue in queues)
             status = Status(stage=name, done=done, total=total, stage_seconds_left=left, tally=self.tally)
             self._progress.show(status, self._workers)
+
+
+def _sendable(objective: Objective) -> Objective:
+    """A new object each time, so that a pool cannot hold on to code or values that a cell has since changed."""
+    return lambda config, seed: objective(config, seed)

@@ -27,6 +27,10 @@ class Profile(Strict):
     """Whether the committed records are read."""
     stand_in: bool = False
     """Whether stand-in data may replace data that is absent."""
+    like: str = ""
+    """Another profile, whose entries this one has unless it gives its own."""
+    only_checks: bool = False
+    """Whether nothing new is trained, and a sample of the records is checked instead."""
     notebooks: dict[str, Section]
 
     @classmethod
@@ -39,7 +43,10 @@ class Profile(Strict):
         if name not in shipped and path.stem in shipped and not path.samefile(shipped[path.stem]):
             raise InputError(f"Give {path} another name: its reports would overwrite the {path.stem} profile's.")
         try:
-            return cls.check({**yaml.safe_load(path.read_text()), "name": path.stem}, "profile entry")
+            entries = {**yaml.safe_load(path.read_text()), "name": path.stem}
+            if entries.get("like") in shipped:
+                entries = yaml.safe_load(shipped[entries["like"]].read_text()) | entries
+            return cls.check(entries, "profile entry")
         except (yaml.YAMLError, TypeError) as error:
             raise InputError(f"The profile {path} is not a YAML mapping: {error}") from None
 

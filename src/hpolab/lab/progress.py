@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from hpolab import paths
-from hpolab.reporting.names import duration
+from hpolab.reporting.names import duration, listing
 
 
 class Tally(BaseModel):
@@ -17,6 +17,13 @@ class Tally(BaseModel):
     shared: int = 0
     looked_up: int = 0
     read: int = 0
+    trained_again: int = 0
+    looked_up_again: int = 0
+    lacked_data: int = 0
+    """Recorded trials that a check would have trained again, had it had the raw data."""
+    replayed: int = 0
+    parted: int = 0
+    """Replayed searches that left their recorded path, on another kind of machine."""
     cpu_seconds: float = 0.0
     """Of all distinct trials and their suggestions, whenever they were computed."""
 
@@ -24,10 +31,34 @@ class Tally(BaseModel):
         return Tally(**{name: value + getattr(other, name) for name, value in self})
 
     def sentence(self) -> str:
-        shared = f" {self.shared:,} more repeated a trial of another search." if self.shared else ""
-        looked_up = f" {self.looked_up:,} were looked up in the landscape." if self.looked_up else ""
-        trained = "1 trial was" if self.trained == 1 else f"{self.trained:,} trials were"
-        return f"{trained} trained and {self.read:,} read from stored journals.{shared}{looked_up}"
+        counts = {
+            "trained here": self.trained,
+            "shared with another search": self.shared,
+            "looked up in the table of all forests": self.looked_up,
+            "read from stored results": self.read,
+        }
+        parts = [f"{count:,} {'was' if count == 1 else 'were'} {how}" for how, count in counts.items() if count]
+        return f"Of the {sum(counts.values()):,} trials, {listing(parts)}." if parts else "There are no trials."
+
+    def checks(self) -> str:
+        """What was computed anew to check the records. A mismatch is an error, so all that is counted has agreed."""
+        counts = {
+            f"{self.trained_again:,} recorded trials were trained again": self.trained_again,
+            f"{self.looked_up_again:,} trials were looked up again": self.looked_up_again,
+            f"{self.replayed:,} suggestions of the optimizers were replayed": self.replayed,
+        }
+        done = [text for text, count in counts.items() if count]
+        sentences = [f"On this machine, {listing(done)}. All agree with the records."] if done else []
+        if self.parted:
+            sentences.append(
+                f"Of the replayed searches, {self.parted} later took another path, as they may on a processor or with "
+                "libraries other than those that made the records."
+            )
+        if self.lacked_data:
+            sentences.append(
+                "The raw data was not at hand, so where training needs it, only the searches were replayed."
+            )
+        return " ".join(sentences)
 
 
 class Status(BaseModel):
@@ -66,9 +97,7 @@ class Progress:
 
         left = f"{status}, about {duration(status.stage_seconds_left / cores)} left"
         text = {
-            "text/plain": f"{status.stage}: done. So far, {status.tally.sentence()}"
-            if status.done >= status.total
-            else left
+            "text/plain": f"{status.stage}: done. {status.tally.sentence()}" if status.done >= status.total else left
         }
         if self._display is None:
             self._display = DisplayHandle()

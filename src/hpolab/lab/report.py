@@ -161,6 +161,12 @@ class Report:
             steps.rename_axis("Step"),
             "The ablation path. A change that does harm has a negative share.",
         )
+        if walked.reverse is not None:
+            back = walked.reverse.rename(columns=str.capitalize).rename(
+                columns={"Value": label, "Share": "Share of the loss"}
+            )
+            caption = "The ablation path in reverse. Each step undoes the change that matters least."
+            self.table("ablation_reverse", back.rename_axis("Step"), caption)
 
     def say(self, text: str) -> None:
         """A sentence that is computed from the results."""

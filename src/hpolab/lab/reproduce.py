@@ -3,14 +3,14 @@
 import secrets
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from hpolab import paths
-from hpolab.errors import HpolabError, InputError, unknown
+from hpolab.errors import DataUnavailableError, HpolabError, InputError, unknown
 from hpolab.lab import pages, runner
 from hpolab.lab.context import Context, Mode
 from hpolab.lab.notebook_file import NotebookFile
@@ -23,7 +23,7 @@ from hpolab.study.pools import default_workers
 
 @dataclass
 class Request:
-    profile: str
+    profile: str | None = None
     mode: Mode = "train"
     notebooks: Sequence[str] = ()
     changes: dict[str, Any] = field(default_factory=dict)
@@ -34,7 +34,10 @@ class Request:
 
 
 def reproduce(request: Request) -> None:
-    profile = Profile.load(request.profile)
+    is_tweak = bool(request.changes or request.fresh) or any(map(_is_from_elsewhere, request.notebooks))
+    profile = Profile.load(profile_name := request.profile or ("quick" if is_tweak else "check"))
+    mode: Mode = "check" if profile.only_checks and request.mode == "train" and not is_tweak else request.mode
+    request = replace(request, profile=profile_name, mode=mode)
     tasks = _tasks(request, profile)
     context = _context(request, profile, tasks)
     lock = paths.home() / "runs" / f"{profile.name}.lock"
@@ -45,6 +48,8 @@ def reproduce(request: Request) -> None:
             due = [task for task in tasks if not (reusable and task.is_up_to_date(context.output))]
             if due and context.trains:
                 print(_estimate(due, context), flush=True)
+            elif request.mode == "check":
+                print("Drawing the full reports from the records, and checking a sample of those.", flush=True)
             runner.run(due, context)
             if request.fresh:  # Kept until now, so that an interrupted run resumes.
                 finished = context.journals.with_name(f"{context.journals.name}-finished")
@@ -54,6 +59,11 @@ def reproduce(request: Request) -> None:
     except Timeout:
         raise HpolabError(f"Another run of the {profile.name} profile is in progress.") from None
     _conclude(request, context, summaries, {task.notebook for task in tasks}, {task.notebook for task in due})
+
+
+def _is_from_elsewhere(name: str) -> bool:
+    path = Path(name).expanduser()
+    return path.is_file() and path.resolve().parent != paths.notebooks()
 
 
 def _select(wanted: Sequence[str], profile: Profile) -> list[Path]:
@@ -87,15 +97,20 @@ def _tasks(request: Request, profile: Profile) -> list[runner.Task]:
     for file in files:
         section = profile.section(file.settings_class().notebook)
         given = {name: value for name, value in request.changes.items() if name in accepted[file]}
-        given["profile"] = profile.name if profile.is_shipped else str(Path(request.profile).resolve())
+        given["profile"] = profile.name if profile.is_shipped else str(Path(str(request.profile)).resolve())
         if not profile.is_shipped:
             given = section.parameters | given
         checked.append((file, given, section, file.settings_class().resolve(file.defaults() | given, file)))
     tasks, notices = [], []
     for file, given, section, settings in checked:
         data = settings.open_data()
-        if request.mode != "read":
-            data.load()
+        try:
+            if request.mode != "read":
+                data.load()
+        except DataUnavailableError as error:
+            if request.mode != "check":
+                raise
+            notices.append(f"{error} Without it, its trials are read but not trained again.")
         notices.append(data.stand_in_notice)
         tasks.append(runner.Task(file.path, given, data.digest, 60 * section.cpu_minutes))
     for notice in filter(None, dict.fromkeys(notices)):
@@ -118,7 +133,8 @@ def _context(request: Request, profile: Profile, tasks: list[runner.Task]) -> Co
         context.journals = runs / f"{profile.name}-fresh"
         context.output = reports / f"{name}-fresh" if profile.records else context.output
     if request.mode == "audit":
-        context.output, context.audit_seed = runs / "audit", secrets.randbits(32)
+        context.output = runs / "audit"
+    context.audit_seed = secrets.randbits(32)
     return context
 
 
@@ -147,8 +163,7 @@ def _conclude(
 ) -> None:
     tally = sum((summary.tally for summary in summaries if summary.notebook in ran), Tally())
     if request.mode == "audit":
-        looked_up = f" and {tally.looked_up:,} looked up again" if tally.looked_up else ""
-        print(f"Audit passed: {tally.trained:,} recorded trials were trained again{looked_up}, and all match.")
+        print(f"Audit passed. {tally.checks()}")
         return
     for summary in summaries:
         if summary.notebook in asked:
@@ -156,4 +171,5 @@ def _conclude(
             print(f"\n{summary.notebook}: {summary.verdicts or 'no claims'}{skipped}")
             for line in filter(None, [summary.stand_in, *summary.findings]):
                 print(f"  {line}")
-    print(f"\n{tally.sentence()}\nReport: {context.output / 'index.html'}")
+    said = [tally.sentence() if ran else "", tally.checks(), f"Report: {context.output / 'index.html'}"]
+    print("", *filter(None, said), sep="\n")

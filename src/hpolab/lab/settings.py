@@ -15,6 +15,8 @@ from hpolab.optimizers import BACKENDS
 from hpolab.study.queues import Plan
 from hpolab.validation import Strict
 
+FRESH_SEED = 1001
+"""The first of the seeds with which winners are trained again. No search uses them."""
 Share = Annotated[float, Field(gt=0, le=1)]
 
 

@@ -3,6 +3,7 @@
 NAMES = {
     "gp": "GP",
     "gp-lcb": "GP",
+    "gp-lcb-ard": "GP (a length each)",
     "gp-ei": "GP-EI",
     "gp-pi": "GP-PI",
     "smac": "SMAC",

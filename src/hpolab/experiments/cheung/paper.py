@@ -10,6 +10,15 @@ METRICS = {"cv_mse": "Train CV-MSE", "test_mse": "Test MSE", "test_mae": "Test M
 RUNS = {"training": 1977, "validation": 424, "test": 424}
 SENSORS = 26
 
+# The paper's main claims, as the index words them.
+SCORES = "The published configurations score as printed"
+BEATS_HUMAN = "Tuning beats Human"
+BEATS_RANDOM = "Bayesian search beats random search"
+STEADIEST = "GP is the steadiest"
+CONVERGES_SLOWLY = "Random search converges slowly"
+TEST_FOLLOWS = "Test error follows validation error"
+NO_DROPOUT = "The best MLPs use no dropout"
+
 
 @dataclass(frozen=True)
 class Published:

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from hpolab.datasets.dataset import Dataset
 from hpolab.datasets.phm import Phm, open_phm
 from hpolab.lab.profile import Profile
-from hpolab.lab.settings import SearchSettings, Share
+from hpolab.lab.settings import FRESH_SEED, SearchSettings, Share
 
 
 class PhmSettings(SearchSettings):
@@ -26,7 +26,7 @@ class CheungSettings(PhmSettings):
     @property
     def fresh_seeds(self) -> range:
         """Fixed in advance, and used by no search."""
-        return range(1001, 1001 + self.seeds)
+        return range(FRESH_SEED, FRESH_SEED + self.seeds)
 
 
 class ForestSettings(CheungSettings):

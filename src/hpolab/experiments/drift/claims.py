@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from hpolab.analysis import statistics, verdicts
 from hpolab.analysis.statistics import Estimate
@@ -51,8 +50,8 @@ def coverage(final: Scores) -> pd.DataFrame:
     rows = {}
     for split in HELD_OUT:
         widths = np.array(final[f"{split}_half_widths"])
-        inside = stats.binomtest(int((final[f"{split}_errors"] <= widths).sum()), len(widths))
-        covered = Estimate(*(100 * share for share in (inside.statistic, *inside.proportion_ci())))
+        inside = statistics.share(int((final[f"{split}_errors"] <= widths).sum()), len(widths))
+        covered = Estimate(*(100 * share for share in inside))
         rows[split] = {"Covered (%)": f"{covered:.1f}", "Mean half-width": widths.mean()}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Split")
 
@@ -90,22 +89,24 @@ def streaming(scores: Scores) -> pd.DataFrame:
 
 
 def claims(final: Scores, forest: pd.DataFrame, streamed: Scores) -> Iterator[Claim]:
-    theirs = np.square(forest["test_errors"].tolist()).mean(axis=0)
+    theirs = np.square(forest["test_errors"].tolist())
+    ours = np.tile(np.square(final["test_errors"]), (len(theirs), 1))  # The drift model has no seed.
     yield verdicts.comparison(
         "record.beats_forest",
         "The drift model beats Cheung et al.'s best forest, re-trained",
-        statistics.difference(np.square(final["test_errors"]), theirs),
-        "Difference in test MSE, by a paired bootstrap over the test runs",
+        statistics.crossed_difference(ours, theirs),
+        "Difference in test MSE, with the noise of the forest's seeds and of the test runs",
         below=0,
         paper="",
-    )
+    ).under("The drift model beats Cheung et al.'s best forest", "comparison", "on test")
+    best = min(test for _, test, _ in REFERENCES.values())
     for id, (source, test, _) in REFERENCES.items():
         basis = (
             "" if id == "cheung" else "Their figure is second-hand. "
         ) + "Our test MSE, by a bootstrap over the test runs"
         yield verdicts.comparison(
             f"record.beats_{id}", f"It beats {source}", mse(final["test_errors"]), basis, below=test, paper=f"{test:g}"
-        )
+        ).under("The drift model beats the best public figure" if test == best else "", "comparison", "on test")
     for delay, (title, reference) in STREAMING.items():
         yield verdicts.comparison(
             f"record.streaming_{delay}",
@@ -114,7 +115,7 @@ def claims(final: Scores, forest: pd.DataFrame, streamed: Scores) -> Iterator[Cl
             "Their figure is second-hand. Our MSE of the later runs, by a bootstrap over days",
             below=reference,
             paper=f"{reference:g}",
-        )
+        ).under("In a stream, the drift model beats the best public figure", "streaming", f"with {title}")
 
 
 def findings(final: Scores, streamed: Scores) -> list[str]:
@@ -128,5 +129,6 @@ def findings(final: Scores, streamed: Scores) -> list[str]:
         f"Its 90% prediction intervals cover {covered:.1%} of the test runs.",
         f"From past labels alone, as in a factory, its MSE over {len(streamed['days']):,} runs is {prompt:.2f}, and "
         f"{delayed:.2f} if labels take an hour (second-hand references: "
-        f"{' and '.join(f'{theirs:.2f}' for _, theirs in STREAMING.values())}).",
+        f"{' and '.join(f'{theirs:.2f}' for _, theirs in STREAMING.values())}). Those are the later runs of "
+        "all three splits, and not the test runs, so these figures cannot be compared with the test MSE.",
     ]

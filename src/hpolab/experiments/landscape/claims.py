@@ -10,7 +10,6 @@ from hpolab.analysis import importance, statistics
 from hpolab.analysis.regret import regret_at
 from hpolab.analysis.trials import STUDY, per_search, winners
 from hpolab.analysis.verdicts import NOT_CHECKED, Claim
-from hpolab.experiments.cheung.claims import about_optimizers
 from hpolab.experiments.cheung.paper import FORESTS
 from hpolab.experiments.landscape.table import Landscape
 from hpolab.optimizers.space import Config
@@ -102,10 +101,6 @@ def exact_shares(landscape: Landscape) -> pd.DataFrame:
     return importance.exact_anova(landscape.scores["validation_mse"], list(landscape.axes))
 
 
-def claims(trials: pd.DataFrame) -> list[Claim]:
-    return list(about_optimizers("ranking", "ranking", trials))
-
-
 def estimated_shares(exact: pd.DataFrame, trials: pd.DataFrame, space: ConfigurationSpace) -> pd.DataFrame:
     """The exact shares of the main effects, and those that functional ANOVA estimates from each single search."""
     main = exact[exact["order"] == 1].set_index("effect")["share"]
@@ -153,11 +148,12 @@ def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], se
         return f"the median regret is lowest for {listing(leaders)}: {least:.2f}{clear}."
 
     tested = winners(trials).groupby(STUDY[0])["test_mse"].median()
-    judged = [claim for claim in claims if claim.id.endswith("_beats_random") and claim.verdict != NOT_CHECKED]
+    judged = [claim for claim in claims if "_beats_random" in claim.id and claim.verdict != NOT_CHECKED]
     return [
         f"The best of all {landscape.scores['validation_mse'].size:,} forests has validation MSE "
-        f"{landscape.look_up(optimum)['value']:.2f}. The paper's four rank {listing(ranks)}.",
+        f"{landscape.look_up(optimum)['value']:.2f}. The paper's four rank {listing(ranks)}. "
+        "These are the validation scores of one seed.",
         f"After {last} trials, {leader('evaluations', last)} After {seconds:g} seconds, {leader('seconds', seconds)} "
         f"The optimizers' winners have median test MSEs from {tested.min():.2f} to {tested.max():.2f}.",
-        *([" ".join(f"On validation, {claim.claim}: {claim.verdict}." for claim in judged)] if judged else []),
+        *([" ".join(f"{claim.claim}: {claim.verdict}." for claim in judged)] if judged else []),
     ]

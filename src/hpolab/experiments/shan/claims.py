@@ -16,47 +16,92 @@ NO_WORSE = 0.2
 """Percentage points of error."""
 MUCH_FASTER = 2.0
 
+# The paper's main claims, as the index words them.
+IS_NO_WORSE = "MARS is no worse than a Gaussian process"
+SUGGESTS_FASTER = "MARS suggests much faster"
+SEARCHES_FASTER = "A whole search by MARS is much faster"
+STAYS_CHEAP = "MARS stays cheap as the trials grow"
+KERNEL_MATTERS = "A Gaussian process is sensitive to its kernel"
 
-def claims(prefix: str, trials: pd.DataFrame) -> Iterator[Claim]:
-    searches = per_search(trials)
+
+def _rivals(trials: pd.DataFrame) -> list[str]:
     optimizers = list(trials["optimizer"].unique())
-    rivals = [label for label in optimizers if label.startswith("gp-")] if "mars" in optimizers else []
-    for rival in rivals:
+    return [label for label in optimizers if label.startswith("gp-")] if "mars" in optimizers else []
+
+
+def no_worse(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Claim]:
+    """Random search is the control: where it does as well as MARS, the task cannot tell methods apart."""
+    best, budget = per_search(trials)["best"], trials["trial"].max() + 1
+    for rival in _rivals(trials):
         yield verdicts.comparison(
             f"{prefix}.mars_no_worse.{rival}",
-            f"MARS is no worse than {name(rival)}",
-            statistics.difference(searches["best"]["mars"], searches["best"][rival]),
-            "Best error of MARS less the rival's, in points, by a paired bootstrap over the repeats",
+            f"With {budget} trials, MARS is no worse than {name(rival)}",
+            statistics.difference(best["mars"], best[rival]),
+            "The best error of MARS less the rival's, in percentage points, over the repeats",
             below=NO_WORSE,
-        )
-    for measure, id, claim, basis in [
-        (
-            "seconds",
-            "mars_faster",
-            "A whole search by MARS is much faster than by",
-            "training and suggestion",
-        ),
-        ("suggest_seconds", "mars_suggests_faster", "MARS suggests much faster than", "suggestion"),
-    ]:
-        for rival in rivals:
-            yield verdicts.comparison(
-                f"{prefix}.{id}.{rival}",
-                f"{claim} {name(rival)}",
-                statistics.ratio(searches[measure][rival], searches[measure]["mars"]),
-                f"The rival's {basis} time over MARS's, by a paired bootstrap over the repeats",
-                above=MUCH_FASTER,
-            )
-    modelled = trials[(trials["origin"] == "model") & trials["optimizer"].str.endswith(DEFAULTS)]
-    if modelled["trial"].nunique() > 1:
-        late = (modelled["trial"] > modelled["trial"].mean()).rename("late")
-        halves = modelled.groupby([late, "seed"])["suggest_seconds"].mean().unstack("late").dropna()
+        ).under(IS_NO_WORSE, evidence, f"with {budget} trials")
+    if {"mars", "random"} <= set(trials["optimizer"]):
+        yield verdicts.comparison(
+            f"{prefix}.mars_beats_random",
+            f"With {budget} trials, MARS beats random search, the control",
+            statistics.difference(best["mars"], best["random"]),
+            "The best error of MARS less that of random search, in percentage points, over the repeats",
+            below=0,
+            paper="",
+        ).under("", evidence)
+
+
+def break_even_seconds(searches: pd.DataFrame, rival: str) -> float:
+    """The training time per trial below which a whole search by MARS is much faster. Negative if there is none."""
+    means = searches.groupby(STUDY[0]).mean()
+    saved = means["suggest_seconds"][rival] - MUCH_FASTER * means["suggest_seconds"]["mars"]
+    return float(saved / ((MUCH_FASTER - 1) * means["trials"]["mars"]))
+
+
+def faster(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Claim]:
+    searches = per_search(trials)
+    for rival in _rivals(trials):
+        setting = "at its defaults" if rival.endswith(DEFAULTS) else "as we speed it up"
+        alike = [label for label in _rivals(trials) if label.endswith(DEFAULTS) == rival.endswith(DEFAULTS)]
+        limit = min(break_even_seconds(searches, label) for label in alike)
+        when = f"only if a trial trains in under {limit:.1g} s" if limit > 0 else "at no training time"
+        yield verdicts.comparison(
+            f"{prefix}.mars_faster.{rival}",
+            f"A whole search by MARS is much faster than by {name(rival)}",
+            statistics.ratio(searches["seconds"][rival], searches["seconds"]["mars"]),
+            f"A trial trains in {trials['train_seconds'].mean():.2g} s here, and the claim holds {when}. The figure is "
+            "the rival's time for training and suggestion over that of MARS",
+            above=MUCH_FASTER,
+        ).under(SEARCHES_FASTER, evidence, f"against GPyOpt {setting}; it holds {when}")
+    for rival in _rivals(trials):
+        yield verdicts.comparison(
+            f"{prefix}.mars_suggests_faster.{rival}",
+            f"MARS suggests much faster than {name(rival)}",
+            statistics.ratio(searches["suggest_seconds"][rival], searches["suggest_seconds"]["mars"]),
+            "The rival's suggestion time over that of MARS, over the repeats",
+            above=MUCH_FASTER,
+        ).under(SUGGESTS_FASTER, evidence)
+
+
+def cost_growth(trials: pd.DataFrame) -> statistics.Estimate:
+    """The time per suggestion of a model in the second half of a search, over that in the first."""
+    modelled = trials[trials["origin"] == "model"]
+    late = (modelled["trial"] > modelled["trial"].mean()).rename("late")
+    halves = modelled.groupby([late, "seed"])["suggest_seconds"].mean().unstack("late").dropna()
+    return statistics.ratio(halves[True], halves[False]) if True in halves else statistics.Estimate(float("nan"))
+
+
+def claims(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Claim]:
+    yield from no_worse(prefix, trials, evidence)
+    yield from faster(prefix, trials, evidence)
+    if len(at_defaults := trials[trials["optimizer"].str.endswith(DEFAULTS)]):
         yield verdicts.comparison(
             f"{prefix}.gp_cost_grows",
             "The Gaussian process's computation grows as a search goes on",
-            statistics.ratio(halves[True], halves[False]),
+            cost_growth(at_defaults),
             "GPyOpt at its defaults: time per suggestion in the second half of a search over that in the first",
             above=1,
-        )
+        ).under("", evidence)
 
 
 def summary(trials: pd.DataFrame) -> pd.DataFrame:
@@ -69,7 +114,7 @@ def summary(trials: pd.DataFrame) -> pd.DataFrame:
     )
     if "random" in table.index:
         best = per_search(trials)["best"]
-        table["Less Random (95%)"] = [
+        table["Difference from Random (95%)"] = [
             "" if label == "random" else f"{statistics.difference(best[label], best['random']):+.2f}"
             for label in table.index
         ]
@@ -102,7 +147,7 @@ def findings(judged: list[Claim], trials: pd.DataFrame, tested: pd.DataFrame | N
     ]:
         rivals: dict[str, list[str]] = {}
         for claim in judged:
-            if f".mars_{id}." in claim.id:
+            if f".mars_{id}." in claim.id and ".trials" not in claim.id:
                 rival = name(claim.id.split(".")[-1])
                 rivals.setdefault(claim.verdict, []).append(f"{spec.format(float(claim.ours))} against {rival}")
         if rivals:

@@ -1,5 +1,6 @@
 """The parameters of notebooks 03 and 04. Their defaults stand in the notebook, and their sizes in the profiles."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field, PositiveInt
@@ -26,6 +27,11 @@ class SvmSettings(ShanSettings):
     ranges: Literal["printed", "swapped"] = Field(description="Reading of Table 1")
     folds: int = Field(ge=2, description="Folds of the error")
     test_share: float = Field(gt=0, lt=1, description="Share of the images held out")
+    shorter_budgets: list[PositiveInt] = Field([], description="Smaller budgets at which MARS is judged too")
+
+    def shorter_plans(self) -> list[Plan]:
+        budgets = [budget for budget in self.shorter_budgets if budget < self.budget and "mars" in self.optimizers]
+        return [replace(plan, budget=budget) for budget in budgets for plan in self.repeated("mars", f"mars-{budget}")]
 
     def open_data(self) -> Dataset[Images]:
         return open_digits(self.test_share)

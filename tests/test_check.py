@@ -1,0 +1,100 @@
+"""The default profile: full pages from the records, which it proves on this machine."""
+
+import json
+import lzma
+import shutil
+
+import pandas as pd
+import pytest
+from ConfigSpace import ConfigurationSpace
+from support import ROOT, output_of, start
+
+from hpolab.datasets.dataset import Dataset
+from hpolab.errors import DataUnavailableError, SearchError
+from hpolab.lab.context import VARIABLE, Context
+from hpolab.lab.lab import Lab
+from hpolab.lab.settings import Settings
+from hpolab.study.queues import Plan
+
+SPACE = ConfigurationSpace({"x": (0.0, 1.0)})
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.setattr("hpolab.paths.records", lambda name: tmp_path / "records")
+
+    def run(mode, read=list):
+        context = Context(output=tmp_path, progress=tmp_path, journals=tmp_path / mode, mode=mode, records=True)
+        monkeypatch.setenv(VARIABLE, context.model_copy(update={"workers": 1}).model_dump_json())
+        data = Dataset("data", "digest", read)
+        lab = Lab(Settings(profile="check"), data)
+        plans = [Plan("mars", 8, options={"n_initial": 4})]
+        lab.search("search", lambda config, seed: 1 + len(data.load()) + abs(config["x"] - 0.3), SPACE, plans)
+        lab.finish()
+        return lab.tally
+
+    run("record")
+    return run
+
+
+def edit(path, number, change, everywhere=None):
+    lines = [json.loads(line) for line in lzma.decompress(path.read_bytes()).splitlines()]
+    for line in (line for line in lines if "trial" in line):
+        line.update(everywhere or {})
+        if line["trial"] == number:
+            line.update(change(line))
+    path.write_bytes(lzma.compress("".join(json.dumps(line) + "\n" for line in lines).encode()))
+
+
+def record(tmp_path):
+    return next((tmp_path / "records").iterdir())
+
+
+def moved(line):
+    """With its true score, so that only a replay can find it."""
+    return {"config": {"x": 0.9}, "value": 1 + abs(0.9 - 0.3)}
+
+
+def test_true_records_agree_and_without_data_are_only_replayed(run):
+    def absent():
+        raise DataUnavailableError
+
+    tally = run("check")
+    assert (tally.trained, tally.read, tally.trained_again, tally.replayed) == (0, 8, 8, 8)
+    tally = run("check", absent)
+    assert (tally.trained_again, tally.replayed) == (0, 8) and "only the searches were replayed" in tally.checks()
+
+
+def test_an_edited_score_fails_by_name(run, tmp_path):
+    edit(record(tmp_path), 7, lambda line: {"value": line["value"] * 1.001})
+    with pytest.raises(SearchError, match=r"trial 7, .* value is recorded as"):
+        run("check")
+
+
+def test_an_edited_suggestion_fails_by_name(run, tmp_path):
+    edit(record(tmp_path), 6, moved)
+    with pytest.raises(SearchError, match=r"trial 6 of mars with seed 0: the record has \{'x': 0.9\}"):
+        run("check")
+
+
+def test_another_machine_may_round_otherwise_but_not_start_otherwise(run, tmp_path):
+    edit(record(tmp_path), 7, lambda line: {"value": line["value"] * 1.001}, everywhere={"machine": "another"})
+    edit(record(tmp_path), 6, moved)
+    tally = run("check")
+    assert (tally.replayed, tally.parted) == (6, 1) and "took another path" in tally.checks()
+    edit(record(tmp_path), 1, moved)
+    with pytest.raises(SearchError, match="trial 1 of mars"):
+        run("check")
+
+
+def test_the_bare_command_gives_the_published_verdicts_or_fails(home):
+    """MNIST is absent here, so its searches are only replayed."""
+    name = "04_mlp_mnist"
+    assert "only the searches were replayed" in output_of(start("-m", "hpolab", "reproduce", "--notebook", "04"))
+    ours, published = (
+        pd.read_csv(top / name / "claims.csv") for top in (home / "reports/check", ROOT / "reports/paper")
+    )
+    assert ours.equals(published) and "not checked" not in set(ours["verdict"])
+    copy = shutil.copytree(ROOT / "data" / "records" / name, home / "data" / "records" / name)
+    edit(next(copy.glob("search-*")), 2, lambda line: {"config": line["config"] | {"units": 10}})
+    assert "trial 2 of" in output_of(start("-m", "hpolab", "reproduce", "--notebook", "04"), 1)

@@ -1,0 +1,71 @@
+"""The rules behind the verdicts, on searches whose answers can be worked out by hand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hpolab.analysis.trials import per_search
+from hpolab.experiments.cheung import dropout, search_claims
+from hpolab.experiments.shan import budgets
+from hpolab.experiments.shan import claims as shan
+
+
+def searches(optimizer, values, repeats=4, **columns):
+    one = {"optimizer": optimizer, "trial": range(len(values)), "value": values, "origin": "model", "status": "ok"}
+    one |= {"train_seconds": 1.0, "suggest_seconds": 0.0} | columns
+    return pd.concat([pd.DataFrame(one).assign(seed=seed) for seed in range(repeats)], ignore_index=True)
+
+
+def by_id(claims):
+    return {claim.id.partition(".")[2]: (claim.ours, claim.verdict) for claim in claims}
+
+
+def test_random_trials_alone_make_smac_look_unsteady():
+    smac = searches("smac", [1, 9, 1, 9, 9], origin=["model", "random", "model", "random", "random"])
+    found = by_id(
+        search_claims.steadiness("x", pd.concat([searches("gp-lcb", [1, 2, 2, 2, 2]), smac], ignore_index=True), "")
+    )
+    assert found["gp-lcb_steadier_than_smac"] == ("-7.00", "supported")
+    assert found["gp-lcb_steadier_than_smac_by_model"] == ("1.00", "not supported")
+
+
+def test_early_and_late_improvements_are_judged_apart():
+    values = np.arange(60.0, 0, -1)
+    trials = searches("random", values, test_mse=np.abs(values - 30))
+    assert by_id(search_claims.follows_validation("x", trials, "")) == {
+        "test_follows_validation_early": ("1.00", "supported"),
+        "test_follows_validation_late": ("0.00", "not supported"),
+    }
+
+
+def test_convergence_counts_the_trials_to_random_searchs_level():
+    trials = pd.concat(
+        [searches("gp-lcb", [9, 3, 1, 1, 1, 1]), searches("random", [9, 9, 9, 9, 9, 3])], ignore_index=True
+    )
+    assert by_id(search_claims.convergence("x", trials, "")) == {"random_slower_than_gp-lcb": ("3.00", "supported")}
+
+
+def test_at_the_break_even_cost_mars_is_just_twice_as_fast():
+    def trials(cost):
+        timed = [
+            searches(name, [1, 2], train_seconds=cost, suggest_seconds=s) for name, s in [("mars", 0.1), ("gp-ei", 0.5)]
+        ]
+        return pd.concat(timed, ignore_index=True)
+
+    cost = shan.break_even_seconds(per_search(trials(7)), "gp-ei")
+    assert cost == pytest.approx(0.3) and by_id(shan.faster("x", trials(cost), ""))["mars_faster.gp-ei"][0] == "2.00"
+
+
+def test_a_smaller_budget_takes_marss_own_searches_and_the_head_of_the_others():
+    trials = pd.concat([searches("mars", [1, 1, 1]), searches("gp-ei", [70, 2, 1])], ignore_index=True)
+    table = budgets.table(budgets.by_budget(trials, searches("mars-2", [70, 70])))
+    assert table.loc["MARS less GP-EI"].str[:6].tolist() == ["+68.00", "+0.00 "]
+    assert table.loc["Stuck: MARS"].tolist() == ["4 of 4", "0 of 4"]
+
+
+def test_dropout_is_flipped_both_ways():
+    trials = searches("random", [1.0, 2.0, 3.0], repeats=1, keep_1=[1.0, 0.8, 1.0], keep_2=1.0, units=[8, 16, 32])
+    flipped = {
+        label: list(config.values()) for label, config in dropout.flips(trials, ["units", "keep_1", "keep_2"]).items()
+    }
+    assert flipped == {"without": [8, 1, 1], "added": [8, 0.9, 0.9], "with": [16, 0.8, 1], "removed": [16, 1, 1]}
