@@ -13,10 +13,10 @@ NOTEBOOKS = $(if $(filter 1,$(words $(filter %.ipynb,$(NOTEBOOK)))),$(call optio
 WHICH = $(call option,--profile,$(PROFILE)) $(NOTEBOOKS)
 WHERE = $(call option,--scheduler,$(SCHEDULER)) $(call option,--workers,$(WORKERS))
 
-.PHONY: help env reproduce records reports audit landscape lab test lint benchmark lock
+.PHONY: help env reproduce records reports audit landscape lab test browser-test lint benchmark lock
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "  make %-10s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 	@echo "Options: PROFILE=check|quick|paper  NOTEBOOK=01  SET='budget=30'  FRESH=1  WORKERS=4  SCHEDULER=tcp://..."
 
 env: $(ENV) ## Build .venv from requirements.lock
@@ -49,6 +49,10 @@ lab: $(ENV) ## Open the notebooks in JupyterLab
 
 test: $(ENV) ## Run the tests
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+browser-test: $(ENV) ## Open every page in Chromium; PAGES=reports/check names other folders than reports/paper
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock -r pyproject.toml --extra browser
+	HPOLAB_PAGES=$(call quoted,$(PAGES)) $(BIN)/pytest --numprocesses 2 tests/browser
 
 lint: $(ENV) ## Run ruff on all code, and strict mypy and import-linter on the source
 	$(BIN)/ruff check

@@ -57,7 +57,7 @@ def test_the_records_redraw_what_is_published(notebook, home):
 
 def test_the_index_and_the_readmes_table_are_made_from_the_published_claims(home):
     copy = shutil.copytree(PAGES, home / "reports" / "paper")
-    (home / "README.md").write_text(README.replace("| supported |", "| refuted |"))
+    (home / "README.md").write_text(README.replace("**supported**", "**refuted**"))
     assert (home / "README.md").read_text() != README and re.search(r"!\[.*\]\(reports/paper/", README)
     pages.write_index(copy)
     assert (home / "README.md").read_text() == README

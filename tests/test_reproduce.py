@@ -42,8 +42,9 @@ def test_notebook_becomes_a_page(notebook, home):
     assert set(claims["verdict"]) <= {"not checked"}
     page = (folder / f"{notebook}.html").read_text()
     assert ("Stand-in data" in said) == ("Stand-in data" in page) == (notebook not in NEED_NO_DATA)
-    assert page.index("Finding") < page.index("<figure>")
-    assert not re.search(r"<script|(src|href)=.(https?:)?//", page) and str(home) not in page
+    assert page.index("Finding") < page.index("<figure ")
+    assert not re.search(r"<(script|link|img)[^>]* (src|href)=.(https?:)?//", page) and str(home) not in page
+    assert set(claims["evidence"].dropna()) <= set(re.findall(r'<figure[^>]* id="([^"]+)"', page))
 
 
 def test_a_killed_kernel_is_told_and_the_run_resumes(home):

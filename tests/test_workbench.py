@@ -185,7 +185,7 @@ def test_a_report_stands_alone_and_keeps_the_users_words_as_text(tmp_path):
     page = study.report(tmp_path / "new" / "study.html").read_text()
     assert f"highest value that Random found is {study.best_value:.6g}" in page and "&lt;img src=x&gt;" in page
     assert "matters most is &lt;b&gt;$x^$" in page and dict(mpl.rcParams) == settings
-    assert "<script" not in page and set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+    assert "<script" not in page and set(re.findall(r'(?:src|href)="(#|.{5})', page)) == {"data:", "#"}
 
 
 def test_the_plot_shows_every_trial_and_the_best_so_far(tmp_path):

@@ -21,6 +21,10 @@ def notebooks() -> Path:
     return (_CHECKOUT if _IN_CHECKOUT else PACKAGE) / "notebooks"
 
 
+def docs() -> Path:
+    return (_CHECKOUT if _IN_CHECKOUT else PACKAGE) / "docs"
+
+
 def raw_data() -> Path:
     """``HPOLAB_DATA``. A relative path also works from a notebook's folder, as seen from :func:`home`."""
     if not (given := os.environ.get("HPOLAB_DATA")):

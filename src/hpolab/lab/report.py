@@ -5,12 +5,14 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 from IPython.display import display
+from markupsafe import Markup
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
@@ -19,14 +21,16 @@ from hpolab.analysis import importance, verdicts
 from hpolab.analysis.ablation import AblationPath, as_text
 from hpolab.analysis.verdicts import Claim
 from hpolab.errors import DataUnavailableError
+from hpolab.lab import headlines
 from hpolab.lab.lab import Lab
 from hpolab.lab.pages import Summary
+from hpolab.lab.paper import Paper
 from hpolab.lab.settings import Settings
-from hpolab.reporting import html, tables, trial_figures
+from hpolab.reporting import html, layouts, pictures, tables, trial_figures
 from hpolab.reporting.html import render
 from hpolab.reporting.names import duration, listing
 from hpolab.reporting.spreadsheets import as_csv
-from hpolab.reporting.style import as_png
+from hpolab.reporting.style import as_png, use_style
 
 
 class Report:
@@ -36,6 +40,7 @@ class Report:
     """
 
     def __init__(self, lab: Lab) -> None:
+        use_style()  # For the notebook's own plots too.
         self._lab = lab
         self.folder = lab.context.output / lab.name
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -58,54 +63,70 @@ class Report:
             "Searches looked up in the landscape": self._lab.looked_up and not full_size,
             "Read from stored trials": self._lab.tally.read and of_trials,
         }
-        return " · ".join(mark for mark, applies in marks.items() if applies)
+        return ". ".join(mark for mark, applies in marks.items() if applies)
 
     def figure(self, file: str, figure: Figure, caption: str, *, full_size: bool = False) -> None:
-        self._save(file, figure, self._mark(full_size))
-        self._show_figure(file, caption)
+        self._show_figure(file, self._draw(file, figure), caption, self._mark(full_size))
 
-    def _save(self, file: str, figure: Figure, mark: str) -> None:
-        if self._lab.data.stand_in_notice:
-            mark += "\nNot the paper's data: to get that, set HPOLAB_DATA or allow the download (docs/data.md)"
-        figure.text(1, 0, mark, ha="right", va="top", size=8, color="#a04000")
+    def _draw(self, file: str, figure: Figure) -> dict[str, str]:
+        """Save the PNG. Returns the picture for a page, and what the drawing code adds to the caption."""
+        layouts.widen(figure)
+        warning = "Stand-in data, not the paper's: to get that, set HPOLAB_DATA or allow the download"
+        label = figure.text(1, 0, warning if self._lab.data.stand_in_notice else "", ha="right", va="top", size=8)
         (self.folder / f"{file}.png").write_bytes(as_png(figure))
+        label.remove()  # The file may travel alone. On a page, the caption says it.
+        drawn = {"picture": str(pictures.picture(figure, file)), "explanation": str(figure.get_label())}
         pyplot.close(figure)  # If it is pyplot's, the notebook would show it a second time.
+        return drawn
 
-    def _show_figure(self, file: str, caption: str) -> None:
-        image = base64.b64encode((self.folder / f"{file}.png").read_bytes()).decode()
-        _show("figure", image=image, caption=caption, link=f"{self._link}/{file}.png")
+    def _show_figure(self, file: str, drawn: Mapping[str, str], caption: str, mark: str) -> None:
+        if self._lab.context.progress:
+            shown = {"picture": Markup(drawn["picture"])}
+        else:
+            shown = {"image": Markup(base64.b64encode((self.folder / f"{file}.png").read_bytes()).decode())}
+        caption = f"{caption} {drawn['explanation']}".strip()
+        _show("figure", caption=caption, link=f"{self._link}/{file}.png", name=file, mark=mark, **shown)
 
-    def _from_raw_data(self, file: str, make: Callable[[Any], object]) -> bool:
-        """Without raw data, the copy that is kept with the records is used. Says whether it was."""
-        recorded = self._lab.records / file
+    def interactive(self, name: str, content: str, caption: str) -> None:
+        """HTML that has a script. JupyterLab gets it in a frame of its own."""
+        _show("interactive", content=content, caption=caption, name=name, framed=not self._lab.context.progress)
+
+    def _from_raw_data(self, files: list[str], make: Callable[[Any], object]) -> bool:
+        """Without raw data, the copies that are kept with the records are used. Says whether they were."""
         try:
             if self._lab.context.mode != "read":
                 make(self._lab.data.load())
-                if self._lab.context.mode == "record":
-                    with paths.replacing(recorded) as scratch:
+                for file in files if self._lab.context.mode == "record" else ():
+                    with paths.replacing(self._lab.records / file) as scratch:
                         shutil.copyfile(self.folder / file, scratch)
                 return False
         except DataUnavailableError:
             if not self._lab.profile.records:
                 raise
-        if not recorded.exists():
-            raise DataUnavailableError(f"{file} needs the raw data, and there is no copy at {recorded}.")
-        shutil.copyfile(recorded, self.folder / file)
+        for file in files:
+            if not (recorded := self._lab.records / file).exists():
+                raise DataUnavailableError(f"{file} needs the raw data, and there is no copy at {recorded}.")
+            shutil.copyfile(recorded, self.folder / file)
         return True
 
     def figure_of_data(self, file: str, draw: Callable[[Any], Figure], caption: str) -> None:
-        reused = self._from_raw_data(f"{file}.png", lambda data: self._save(file, draw(data), self._mark(True, False)))
-        self._show_figure(file, f"{caption} This picture is reused from the records." if reused else caption)
+        path = self.folder / f"{file}.json"
+        reused = self._from_raw_data(
+            [f"{file}.png", path.name], lambda data: path.write_text(json.dumps(self._draw(file, draw(data))))
+        )
+        mark = "Drawn when the records were made" if reused else self._mark(full_size=True, of_trials=False)
+        self._show_figure(file, json.loads(path.read_text()), caption, mark)
+        path.unlink()
 
     def table_of_data(self, file: str, make: Callable[[Any], pd.DataFrame], title: str) -> None:
         """A table too long to show."""
         path = self.folder / f"{file}.csv"
-        self._from_raw_data(path.name, lambda data: make(data).to_csv(path, index=False))
+        self._from_raw_data([path.name], lambda data: make(data).to_csv(path, index=False))
         _show("file", title=title, link=f"{self._link}/{path.name}")
 
     def facts_of_data(self, count: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
         path = self.folder / "data.json"
-        self._from_raw_data(path.name, lambda data: path.write_text(json.dumps(count(data), indent=1) + "\n"))
+        self._from_raw_data([path.name], lambda data: path.write_text(json.dumps(count(data), indent=1) + "\n"))
         return dict(json.loads(path.read_text()))
 
     def table(
@@ -113,10 +134,17 @@ class Report:
     ) -> None:
         (self.folder / f"{file}.csv").write_text(as_csv(table.reset_index(names=table.index.name or "")), "utf-8")
         mark = self._mark(full_size) if results else ""
-        _show("table", table=html.table(table), caption=caption, mark=mark, link=f"{self._link}/{file}.csv")
+        _show("table", table=html.table(table), caption=caption, mark=mark, link=f"{self._link}/{file}.csv", name=file)
 
-    def space(self, file: str, space: ConfigurationSpace, caption: str, order: Iterable[str] = ()) -> None:
-        self.table(file, tables.search_space(space, order), caption, results=False)
+    def space(
+        self,
+        file: str,
+        space: ConfigurationSpace,
+        caption: str,
+        order: Iterable[str] = (),
+        meanings: Mapping[str, str] | None = None,
+    ) -> None:
+        self.table(file, tables.search_space(space, order, meanings), caption, results=False)
 
     def progress(self, file: str, trials: pd.DataFrame, label: str, caption: str, human: float | None = None) -> None:
         self.figure(file, trial_figures.best_so_far(trials, label, human), caption)
@@ -125,28 +153,38 @@ class Report:
         self.figure(file, trial_figures.every_trial(trials, label), caption)
 
     def searches(self, trials: pd.DataFrame) -> None:
-        caption = "The searches. These are means over the repeats. A gap lies between a trial and the best so far."
-        self.table("searches", tables.searches(trials), f"{caption} Times are CPU seconds.")
+        caption = "The searches in numbers. These are means over the repeats. A trial's gap is how far it lies above"
+        self.table("searches", tables.searches(trials), f"{caption} the best so far. Times are CPU seconds.")
 
     def trials(self, trials: pd.DataFrame) -> None:
         """Keep the tidy table of all trials as ``trials.csv``, and show its first and last rows."""
         mixed = {column: trials[column].map(str) for column in trials.columns[trials.dtypes == "object"]}
         trials.assign(**mixed).to_csv(self.folder / "trials.csv", index=False, float_format="%.10g")
-        shown = trials.to_html(index=False, max_rows=10, float_format="{:.4g}".format, na_rep="", border=0)
-        caption = f"The table of trials. It has {len(trials):,} rows, one for each trial of each search."
-        _show("table", table=shown, caption=caption, mark=self._mark(False), link=f"{self._link}/trials.csv")
+        shown = trials.to_html(index=False, max_rows=6, float_format="{:.4g}".format, na_rep="–", border=0)
+        caption = (
+            f"The table of trials. These are the first and last of its {len(trials):,} rows, one for each trial. "
+            "`value` is the score, and `origin` says how the optimizer came by the configuration."
+        )
+        _show(
+            "table",
+            table=shown,
+            caption=caption,
+            mark=self._mark(False),
+            link=f"{self._link}/trials.csv",
+            name="trials",
+        )
 
     def importance(self, trials: pd.DataFrame, space: ConfigurationSpace, walked: AblationPath, label: str) -> None:
         forward, anova = importance.forward_selection(trials, space), importance.functional_anova(trials, space)
         path, (first, last) = walked.steps, walked.steps["value"].iloc[[0, -1]]
-        text = f"Forward selection picks {forward['parameter'][1]} first, and functional ANOVA gives "
-        text += f"{anova['parameter'][0]} the largest share ({anova['share'][0]:.0%})."
+        text = f"[Forward selection](#importance) picks `{forward['parameter'][1]}` first, and functional ANOVA gives "
+        text += f"`{anova['parameter'][0]}` the largest share ({anova['share'][0]:.0%})."
         if walked.moved:
-            moved = listing([f"{name} = {as_text(value)}" for name, value in walked.moved.items()])
+            moved = listing([f"`{name}` = {as_text(value)}" for name, value in walked.moved.items()])
             text += f" The path's usual start lies outside this space, so it starts at the nearest point, with {moved}."
         if last < first:
             step = path.iloc[int(path["value"].diff().fillna(0).argmin())]
-            text += f" On the ablation path, the change of {step['parameter']} gains most."
+            text += f" On the [ablation path](#ablation), the change of `{step['parameter']}` gains most."
         else:
             relation = "as good as" if last == first else "better than"
             text += f" The ablation path gains nothing: its start is {relation} the best configuration found."
@@ -180,7 +218,8 @@ class Report:
         stand_in = "The data is a stand-in." if self._lab.data.stand_in_notice else ""
         too_small = stand_in or ("The searches are smaller than the protocol's." if self.reduced else "")
         claims = [claim.unless(stand_in) for claim in of_published] + [claim.unless(too_small) for claim in of_searches]
-        _show("claims", claims=claims)
+        rows = [asdict(claim) | {"notebook": self._lab.name} for claim in claims]
+        _show("claims", claims=claims, headlines=headlines.gather(rows, {}))
         return claims
 
     def provenance(self, credit: str) -> None:
@@ -205,9 +244,14 @@ class Report:
         findings: list[str],
         claims: Sequence[Claim] = (),
         figure: str = "",
-        paper: str = "Beyond the papers",
+        paper: Paper | None = None,
+        subject: str = "",
     ) -> None:
-        """The finding, which the page shows first. ``figure`` is the one for the index."""
+        """The finding, which the page shows first. Its first paragraph and ``figure`` also go on the index.
+
+        A sentence may link to a figure or table, as in ``[Figure 2](#figure2)``. ``subject`` is a few words for what
+        the notebook tests, which stand beside its verdicts on the index.
+        """
         lab, fields = self._lab, type(self._settings).model_fields
         lab.finish()
         if lab.data.stand_in_notice:
@@ -219,7 +263,9 @@ class Report:
             title=title,
             paper=paper,
             profile=lab.profile.name,
-            findings=findings,
+            subject=subject or title,
+            findings=list(map(html.unlinked, findings)),
+            linked_findings=findings,
             verdicts=verdicts.summary(claim.verdict for claim in claims),
             stand_in=lab.data.stand_in_notice,
             reductions=[
@@ -230,7 +276,7 @@ class Report:
             figure=figure,
         )
         verdicts.table(self._lab.name, claims).to_csv(self.folder / "claims.csv", index=False)
-        (self.folder / "summary.json").write_text(summary.model_dump_json(indent=1) + "\n")
+        (self.folder / "summary.json").write_text(summary.model_dump_json(indent=1) + "\n", "utf-8")
         _show("finding", summary=summary)
 
 

@@ -45,8 +45,9 @@ class Task:
         installed = sorted(path.name for folder in sys.path for path in Path(folder).glob("*-info"))
         digest = hashlib.sha256(repr((self.parameters, self.data_digest, installed)).encode())
         folders = [paths.PACKAGE, paths.notebooks() / "profiles", paths.records(""), output / self.notebook]
-        files = [self.source, output / f"{self.notebook}.html", *(f for one in folders for f in sorted(one.rglob("*")))]
-        for file in files:
+        if (page := output / f"{self.notebook}.html").is_file():
+            digest.update(pages.without_neighbours(page.read_text("utf-8")).encode())
+        for file in [self.source, *(file for folder in folders for file in sorted(folder.rglob("*")))]:
             if file.is_file() and file.suffix not in (".pyc", ".lock") and file.name != ".stamp":
                 digest.update(file.read_bytes())
         return digest.hexdigest()
@@ -101,7 +102,7 @@ def _run_one(task: Task, staged: Context, output: Path) -> None:
     folder = staged.output / task.notebook
     if not (folder / "summary.json").exists():
         raise InputError(f"{task.notebook} ran, but has no page: its last cell must call report.conclude.")
-    page = pages.notebook_page(executed, pages.Summary.model_validate_json((folder / "summary.json").read_text()))
+    page = pages.notebook_page(executed, folder)
     shutil.rmtree(output / task.notebook, ignore_errors=True)
     shutil.copytree(folder, output / task.notebook)
     (output / f"{task.notebook}.html").write_text(page, "utf-8")

@@ -1,1 +1,1 @@
-"""Figures, tables, running notebooks, and HTML."""
+"""The style of pages and figures, and figures of any table of trials. Nothing here knows an experiment."""

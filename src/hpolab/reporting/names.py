@@ -1,5 +1,7 @@
 """How optimizers and published configurations are called in prose, tables and figures."""
 
+from collections.abc import Collection
+
 NAMES = {
     "gp": "GP",
     "gp-lcb": "GP",
@@ -27,6 +29,12 @@ def name(label: str) -> str:
 
 def listing(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def span(values: Collection[float], spec: str, unit: str = "") -> str:
+    """Such as "from 1.5 to 2.0", or "1.5" if there is no more to say."""
+    low, high = (f"{end:{spec}}{unit}" for end in (min(values), max(values)))
+    return low if low == high else f"from {low} to {high}"
 
 
 def duration(seconds: float) -> str:

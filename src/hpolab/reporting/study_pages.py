@@ -1,6 +1,5 @@
 """The reports of a user's own study and comparison. Each is one file, and loads nothing."""
 
-import base64
 import os
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from hpolab.analysis.verdicts import SUPPORTED
 from hpolab.optimizers.space import Space
 from hpolab.reporting import html, study_figures
 from hpolab.reporting.names import listing, name
-from hpolab.reporting.style import as_png
 
 LEADERS, FEW_TRIALS = 10, 30
 ENDINGS = {"ok": "succeeded", "stopped": "were stopped early", "failed": "failed"}
@@ -51,7 +49,7 @@ def study(
     best = pd.DataFrame({"Best value": settings.iloc[0], "Searched": list(map(study_figures.label_of, ranges))})
     parts = [
         _table(
-            best.rename_axis("Hyper-parameter"), "The best configuration. An empty cell is an inactive hyper-parameter."
+            best.rename_axis("Hyper-parameter"), "The best configuration. A dash marks an inactive hyper-parameter."
         ),
         _figure(
             study_figures.overview(trials, coordinates, space, maximize),
@@ -125,11 +123,11 @@ def _cell(value: object) -> str:
 
 
 def _table(table: pd.DataFrame, caption: str) -> str:
-    return html.render("table", table=html.table(table), caption=caption, mark="", link="")
+    return html.render("table", table=html.table(table), caption=caption)
 
 
 def _figure(figure: Figure, caption: str) -> str:
-    return html.render("figure", image=base64.b64encode(as_png(figure)).decode(), caption=caption, link="")
+    return html.figure(figure, caption)
 
 
 def _write(path: str | os.PathLike[str], title: str, findings: list[str], parts: list[str]) -> Path:

@@ -12,13 +12,16 @@ from hpolab.optimizers.space import Space
 from hpolab.reporting.names import name
 
 
-def search_space(space: ConfigurationSpace, order: Any = None) -> pd.DataFrame:
+def search_space(
+    space: ConfigurationSpace, order: Any = None, meanings: Mapping[str, str] | None = None
+) -> pd.DataFrame:
     checked = Space(space)
     names = [*(name for name in order or () if name in space), *space]
     ranges = {name: checked.by_name[name].describe() for name in names}
     if checked.size < float("inf"):
         ranges["Configurations"] = f"{checked.size:,.0f}"
-    return pd.DataFrame({"Search range": ranges}).rename_axis("Hyper-parameter")
+    table = pd.DataFrame({"Search range": ranges}).rename_axis("Hyper-parameter")
+    return table.assign(Meaning=table.index.map(meanings)) if meanings else table
 
 
 def configurations(configs: Mapping[str, Mapping[str, Any]], order: Any = None) -> pd.DataFrame:

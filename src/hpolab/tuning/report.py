@@ -1,6 +1,5 @@
 """What tuning on a user's data shows, on its own page and in a notebook."""
 
-import base64
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +8,6 @@ from matplotlib.figure import Figure
 
 from hpolab.optimizers.space import key
 from hpolab.reporting import html, prediction_figures
-from hpolab.reporting.style import as_png
 from hpolab.tuning import candidates
 from hpolab.tuning.assessment import Results
 from hpolab.tuning.families import FAMILIES
@@ -95,12 +93,9 @@ def figures(results: Results) -> Iterator[tuple[str, Figure, str]]:
 
 def page(results: Results) -> str:
     errors, *others = (
-        html.render("table", table=html.table(table), caption=caption, mark="", link="")
-        for _, table, caption in tables(results)
+        html.render("table", table=html.table(table), caption=caption, name=name)
+        for name, table, caption in tables(results)
     )
-    first, *drawn = (
-        html.render("figure", image=base64.b64encode(as_png(figure)).decode(), caption=caption, link="")
-        for _, figure, caption in figures(results)
-    )
+    first, *drawn = (html.figure(figure, caption, name) for name, figure, caption in figures(results))
     parts = [errors, first, *others, *drawn]
     return html.page("tuning.html", problem=results.job.problem, findings=findings(results), parts=parts)

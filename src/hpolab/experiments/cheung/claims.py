@@ -135,8 +135,7 @@ def findings(
         f"{paper.tolerance:.0%} of the paper's. Its GP {paper.models} has test MSE {float(gp.ours):.2f} here "
         f"(paper: {gp.paper}), and Human {float(human.ours):.2f} ({human.paper}).",
         f"Of the paper's three tuned {paper.models}s, {len(better)} beat Human by more than the noise of "
-        "the seeds and the test runs"
-        + (f": {listing(better)}." if better else "."),
+        "the seeds and the test runs" + (f": {listing(better)}." if better else "."),
         ("Our own searches" if full_size else "Our own reduced searches")
         + f" end at test MSE {listing(ends)}, against {tested['human']:.2f} for {name(rival)} on the same terms. "
         f"The paper's searches end at {listing(theirs)}."

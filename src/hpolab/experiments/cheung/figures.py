@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from hpolab.datasets.runs import Runs
 from hpolab.experiments.cheung.paper import Published
 from hpolab.models.blocks import block_starts
-from hpolab.reporting.names import name
-from hpolab.reporting.style import colour, panels, value_axis
-from hpolab.reporting.trial_figures import ceiling, per_optimizer
+from hpolab.reporting.style import colour, explain, panels
+from hpolab.reporting.trial_figures import ceiling, dot_rows, key, per_optimizer, stretched_values
 
 MSE = "MSE (removal rate²)"
 
@@ -22,11 +20,10 @@ def run_in_blocks(runs: Runs, channels: Sequence[str], num_blocks: int, block_le
     run = int(np.argsort(runs.lengths, kind="stable")[len(runs) // 2])
     readings = runs.readings(run, channels)
     starts = block_starts(runs.lengths[[run]], num_blocks, block_length)[0]
-    figure, rows = panels(rows=len(channels), height=1.1 * len(channels) + 0.6, sharex=True)
+    figure, rows = panels(rows=len(channels), height=1.2 * len(channels) + 0.6, sharex=True)
     for axes, channel in zip(rows, channels, strict=True):
-        sns.lineplot(readings[channel], color="black", linewidth=1, ax=axes)
-        axes.set_title(channel, loc="left", size=8, pad=2)
-        axes.set_ylabel("")
+        axes.plot(readings[channel].to_numpy(), color="black", linewidth=1)
+        axes.set_title(channel.replace("_", " ").capitalize(), loc="left", pad=3)
         for start in starts:
             axes.axvspan(start, start + block_length - 1, color=colour("gp"), alpha=0.18, linewidth=0)
     rows[-1].set_xlabel("Time step")
@@ -36,49 +33,38 @@ def run_in_blocks(runs: Runs, channels: Sequence[str], num_blocks: int, block_le
 
 def validation_and_test(trials: pd.DataFrame) -> Figure:
     figure, studies = per_optimizer(trials)
-    leaders = pd.concat(search[search["improves"]] for _, _, search in studies)
-    top = 1.1 * ceiling(pd.concat(search for _, _, search in studies))
+    ends, curves = [], []
     for axes, shade, search in studies:
-        tested = search["test_mse"].where(search["improves"]).ffill()
-        axes.step(search["evaluations"], search["best"], where="post", color=shade, linewidth=1.6, label="Validation")
-        axes.step(search["evaluations"], tested, "--", where="post", color=shade, linewidth=1.6, label="Test")
-        value_axis(axes, min(leaders["value"].min(), leaders["test_mse"].min()), top)
-        axes.legend()
-    studies[0][0].set_ylabel(MSE)
+        leaders = search[search["improves"]].set_index("evaluations")[["value", "test_mse"]]
+        leaders.loc[search["evaluations"].max()] = leaders.iloc[-1]
+        axes.step(leaders.index, leaders["value"], where="post", color=shade, linewidth=1.8)
+        axes.step(leaders.index, leaders["test_mse"], "--", where="post", color=shade, linewidth=1.4)
+        ends += list(leaders.iloc[-1])
+        curves += [search, search.assign(best=search["test_mse"].where(search["improves"]).ffill())]
+    both, first = pd.concat(curves), studies[0][0]
+    stretched_values(first, both["best"].min(), ceiling(both), ends)
+    key(first, {"Validation": {"linewidth": 1.8}, "Test": {"linestyle": "--", "linewidth": 1.4}})
+    first.set_ylabel(MSE)
     return figure
 
 
 def test_errors(scores: pd.DataFrame, paper: Published | None = None) -> Figure:
-    """Bars are means over seeds, and dots single seeds. With ``paper``, its number stands beside each bar."""
-    figure, both = panels(2)
+    """Each seed is a dot. With ``paper``, its number is marked too."""
     labels = list(scores["label"].unique())
+    figure, both = panels(2, height=1.1 + 0.42 * len(labels), sharey=True)
     for axes, metric, title in zip(both, ["test_mse", "test_mae"], [MSE, "MAE (removal rate)"], strict=True):
-        for place, label in enumerate(labels):
-            seeds, shade = scores.loc[scores["label"] == label, metric], colour(label)
-            centre, width = (place + 0.2, 0.4) if paper else (place, 0.65)
-            ours = axes.bar(centre, seeds.mean(), width, color=shade)
-            axes.plot([centre] * len(seeds), seeds, ".", color="black", markersize=3)
-            axes.annotate(
-                f"{seeds.mean():.2f}",
-                (centre, seeds.max()),
-                (0, 3),
-                textcoords="offset points",
-                ha="center",
-                size=8,
-            )
-            if paper:
-                theirs = axes.bar(
-                    place - 0.2,
-                    paper.score(label, metric),
-                    width,
-                    color="white",
-                    edgecolor=shade,
-                    hatch="///",
-                )
-                axes.bar_label(theirs, fmt="%.2f", padding=3, size=8)
-        axes.set_xticks(range(len(labels)), map(name, labels))
-        axes.set_ylabel(f"Test {title}")
-        axes.margins(y=0.1)
+        dot_rows(axes, {label: scores.loc[scores["label"] == label, metric] for label in labels})
+        if paper:
+            printed = [paper.score(label, metric) for label in labels]
+            axes.plot(printed, range(len(labels)), "D", color="black", markerfacecolor="none", markersize=6)
+        axes.set_xlabel(f"Test {title}")
+        axes.margins(x=0.08)
+    looks = {
+        "One of our seeds": {"marker": "o", "linestyle": "", "alpha": 0.6, "markeredgewidth": 0},
+        "Our mean": {"marker": "|", "linestyle": "", "markersize": 12, "markeredgewidth": 1.4, "color": "black"},
+    }
     if paper:
-        figure.legend([theirs, ours], ["Paper (reference)", "Ours"], loc="outside upper center", ncols=2)
+        looks["As printed in the paper"] = {"marker": "D", "linestyle": "", "markerfacecolor": "none", "color": "black"}
+    key(both[0], looks)
+    explain(figure, "The number at the right of each row is our mean. Further left is better.")
     return figure

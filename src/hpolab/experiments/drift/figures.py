@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from hpolab.datasets.phm import Phm
@@ -19,29 +18,25 @@ def predicted(phm: Phm, final: Mapping[str, Any]) -> Figure:
 
 
 def wear(effects: pd.DataFrame) -> Figure:
-    figure, all_axes = panels(effects["counter"].nunique(), sharey=True)
-    for axes, (counter, curves) in zip(all_axes, effects.groupby("counter", sort=False), strict=True):
-        for shade, (recipe, line) in zip(SPARE_COLOURS, curves.groupby("recipe"), strict=False):
-            axes.plot(line["usage"], line["effect"], color=shade, label=recipe)
+    """A row of panels for each counter, and a column for each recipe, so that no band hides another."""
+    rows, columns = effects["counter"].nunique(), effects["recipe"].nunique()
+    figure, all_axes = panels(columns, 2.3 * rows, rows, sharey=True)
+    for row, (counter, curves) in enumerate(effects.groupby("counter", sort=False)):
+        for axes, (recipe, line) in zip(all_axes[row * columns :], curves.groupby("recipe"), strict=False):
             band = line["effect"] - 1.96 * line["deviation"], line["effect"] + 1.96 * line["deviation"]
-            axes.fill_between(line["usage"], *band, color=shade, alpha=0.12, linewidth=0)
-        axes.set_xlabel(f"{counter} (the challenge's scaled units)")
-    all_axes[0].set_ylabel("Change in removal rate")
-    all_axes[-1].legend()
+            axes.axhline(0, color="black", linewidth=0.5)
+            axes.fill_between(line["usage"], *band, color=SPARE_COLOURS[row], alpha=0.2, linewidth=0)
+            axes.plot(line["usage"], line["effect"], color=SPARE_COLOURS[row], linewidth=1.8)
+            axes.set(title=f"{counter!s}: {str(recipe).replace('Chambers', 'chambers')}", xlabel="Usage (scaled units)")
+        all_axes[row * columns].set_ylabel("Change in removal rate")
     return figure
 
 
 def daily_errors(scores: Mapping[str, Any], delays: Mapping[str, tuple[str, float]]) -> Figure:
     figure, (axes,) = panels()
-    for shade, (delay, (title, _)) in zip(SPARE_COLOURS, delays.items(), strict=False):
-        sns.lineplot(
-            x=scores["days"],
-            y=np.square(scores[delay]),
-            errorbar=None,
-            marker="o",
-            color=shade,
-            label=f"With {title}",
-            ax=axes,
-        )
+    for shade, dashes, (delay, (title, _)) in zip(SPARE_COLOURS, ["-", "--"], delays.items(), strict=False):
+        daily = pd.Series(np.square(scores[delay])).groupby(np.asarray(scores["days"])).mean()
+        axes.plot(daily, dashes, marker="o", markersize=3, color=shade, label=f"With {title}")
     axes.set(xlabel="Day since the first run", ylabel="MSE of the day (removal rate²)", ylim=(0, None))
+    axes.legend()
     return figure

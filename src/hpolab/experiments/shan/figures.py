@@ -2,52 +2,41 @@
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from ConfigSpace import ConfigurationSpace
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from hpolab.analysis.trials import per_search
 from hpolab.optimizers.space import Space
-from hpolab.reporting.names import DEFAULTS, name
-from hpolab.reporting.style import NEUTRAL, colour, panels
+from hpolab.reporting import scales
+from hpolab.reporting.style import NEUTRAL, colour, explain, panels
+from hpolab.reporting.trial_figures import dot_rows, key
 
 
 def best_error_statistics(trials: pd.DataFrame, label: str) -> Figure:
-    """The paper's four statistics of the best error, and below them the time of a search.
-
-    A bar that would flatten the others is shortened, and an arrow gives its value.
-    """
+    """The best error of every search, from which the paper's four statistics come, and the two times of a search."""
     searches = per_search(trials).groupby("optimizer", sort=False)
-    statistics = searches["best"].agg(["min", "max", "mean", "std"]).fillna(0)
-    times = searches[["train_seconds", "suggest_seconds"]].mean()
-    figure, (upper, lower) = panels(rows=2, height=5.6)
-    width, top = 0.84 / len(statistics), 2 * statistics["max"].median() or 1.0
-    for place, optimizer in enumerate(statistics.index):
-        look = {
-            "color": colour(optimizer),
-            "hatch": "///" if optimizer.endswith(DEFAULTS) else None,
-            "label": name(optimizer),
-        }
-        for axes, table in [(upper, statistics), (lower, times)]:
-            centres = [column - 0.42 + (place + 0.5) * width for column in range(table.shape[1])]
-            values = table.loc[optimizer]
-            if axes is upper:
-                texts = [f"{value:.2f}" if value <= top else f"↑{value:.0f}" for value in values]
-                axes.bar_label(axes.bar(centres, values.clip(upper=top), width, **look), texts, padding=2, size=7)
-            else:
-                axes.bar_label(axes.bar(centres, values, width, **look), fmt="%.1f", padding=2, size=8)
-            axes.margins(y=0.12)
-    upper.set_xticks(range(4), ["Min", "Max", "Mean", "Std"])
-    upper.set_ylabel(label)
-    lower.set_xticks(range(2), ["Training", "Suggestion"])
-    lower.set_ylabel("CPU seconds per search")
-    figure.legend(
-        *upper.get_legend_handles_labels(),
-        loc="outside upper center",
-        ncols=min(len(statistics), 6),
-        columnspacing=1,
-    )
+    figure, (errors, times) = panels(2, height=1.3 + 0.45 * searches.ngroups, sharey=True)
+    best = {str(optimizer): values.to_numpy() for optimizer, values in searches["best"]}
+    dot_rows(errors, best)
+    every = np.concatenate(list(best.values()))
+    scales.stretch(errors.xaxis, every.min(), every.max(), max(np.median(every) - every.min(), np.ptp(every) / 300), 5)
+    errors.set(title="Best error of each search", xlabel=label)
+    explain(figure, "In the first panel, each dot is a search; the stroke and the number at the right are their mean.")
+    seconds = searches[["train_seconds", "suggest_seconds"]].mean().clip(lower=0.001)
+    looks = {"train_seconds": {"marker": "s", "markerfacecolor": "none"}, "suggest_seconds": {"marker": "D"}}
+    for place, (optimizer, row) in enumerate(seconds.iterrows()):
+        for column, look in looks.items():
+            times.plot(row[column], place, color=colour(str(optimizer)), markersize=6, **look)
+            is_larger = row[column] == row.max()
+            side = {"xytext": (7, 0), "ha": "left"} if is_larger else {"xytext": (-7, 0), "ha": "right"}
+            text = f"{row[column]:.0f}" if row[column] >= 10 else f"{row[column]:.2g}"
+            times.annotate(text, (row[column], place), textcoords="offset points", va="center", **side)
+    room = (seconds.max().max() / seconds.min().min()) ** 0.3 * 1.5
+    times.set(xscale="log", xlim=(seconds.min().min() / room**1.3, seconds.max().max() * room))
+    times.set(title="Mean time of a search", xlabel="CPU seconds")
+    titles = ["Time spent training", "Time spent suggesting"]
+    key(times, {title: look | {"linestyle": ""} for title, look in zip(titles, looks.values(), strict=True)})
     return figure
 
 
@@ -61,18 +50,18 @@ def mars_fit(trials: pd.DataFrame, space: ConfigurationSpace, label: str) -> Fig
     model.add_points(points, trials["value"].to_numpy())
     unit, best = np.linspace(0, 1, 120), points[trials["value"].argmin()]
     ticks = [[dimension.value(x) for x in unit] for dimension in checked.dimensions]
-    scales = ["log" if dimension.parameter.log else "linear" for dimension in checked.dimensions]
+    kinds = ["log" if dimension.parameter.log else "linear" for dimension in checked.dimensions]
     first, second = checked.by_name
-    figure, (plane, *slices) = panels(3, height=3.0, width_ratios=[1.35, 1, 1])
+    figure, (plane, *slices) = panels(3, height=3.0, width_ratios=[1.15, 1, 1])
     surface = model.predict(np.stack(np.meshgrid(unit, unit), axis=-1).reshape(-1, 2)).reshape(len(unit), -1)
-    shading = {"cmap": "cividis", "norm": Normalize(trials["value"].min(), trials["value"].max())}
-    figure.colorbar(plane.pcolormesh(*ticks, surface, **shading), label=label)
-    plane.scatter(trials[first], trials[second], c=trials["value"], edgecolors="white", s=22, clip_on=False, **shading)
-    plane.set(xscale=scales[0], yscale=scales[1], xlabel=first, ylabel=second)
+    shading = {"cmap": "Blues", "norm": Normalize(trials["value"].min(), trials["value"].max())}
+    figure.colorbar(plane.pcolormesh(*ticks, surface, **shading)).ax.set_title("%")
+    plane.scatter(trials[first], trials[second], s=12, color="white", edgecolors="black", linewidths=0.6)
+    plane.set(xscale=kinds[0], yscale=kinds[1], xlabel=first, ylabel=second, title="The surrogate")
     for column, (axes, parameter) in enumerate(zip(slices, checked.by_name, strict=True)):
         line = np.tile(best, (len(unit), 1))
         line[:, column] = unit
-        sns.scatterplot(trials, x=parameter, y="value", color=NEUTRAL, s=14, ax=axes)
+        axes.scatter(trials[parameter], trials["value"], color=NEUTRAL, s=10, alpha=0.6, linewidths=0)
         axes.plot(ticks[column], model.predict(line), color=colour("mars"), linewidth=2)
-        axes.set(xscale=scales[column], ylabel=label)
+        axes.set(xscale=kinds[column], xlabel=parameter, ylabel=label, title=f"Slice along {parameter}")
     return figure
