@@ -38,6 +38,8 @@ class Tally(BaseModel):
             "read from stored results": self.read,
         }
         parts = [f"{count:,} {'was' if count == 1 else 'were'} {how}" for how, count in counts.items() if count]
+        if len(parts) == 1 and (total := sum(counts.values())) > 1:
+            return f"All {total:,} trials were {max(counts, key=counts.__getitem__)}."
         return f"Of the {sum(counts.values()):,} trials, {listing(parts)}." if parts else "There are no trials."
 
     def checks(self) -> str:

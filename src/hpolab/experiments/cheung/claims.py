@@ -13,12 +13,8 @@ from hpolab.experiments.cheung import paper as cheung
 from hpolab.experiments.cheung import search_claims
 from hpolab.experiments.cheung.paper import COLUMNS, METRICS, Published
 from hpolab.experiments.cheung.search_claims import loss_difference
-from hpolab.reporting.names import listing, name
+from hpolab.reporting.names import listing, name, span
 
-CITATION = (
-    "Cheung, Zhang, Liu, Yang and Goh, “Automated Hyper-parameter Tuning for Machine Learning Models in "
-    "Machine Health Prognostics”"
-)
 TUNED = COLUMNS[:3]
 
 
@@ -96,13 +92,13 @@ def about_outputs(trials: pd.DataFrame) -> str:
     """How much of each search went to networks that cannot fit a standardised target."""
     lost = trials["activation_3"] != "selu"
     shares = [
-        f"{share:.0%} ({name(str(label))})"
+        f"{share:.0%} of {name(str(label))}'s trials"
         for label, share in lost.groupby(trials["optimizer"], sort=False).mean().items()
     ]
     best = f" The best of them has validation MSE {trials['value'][lost].min():.1f}." if lost.any() else ""
     return (
-        f"The share of trials whose output activation is not selu is {listing(shares)}.{best} "
-        "With a standardised target, such an output cannot reach all labels. That wastes most random trials."
+        "A network whose output activation is not selu cannot reach all of the standardised labels. Such networks "
+        f"take up {listing(shares)}.{best}"
     )
 
 
@@ -118,26 +114,25 @@ def findings(
         and c.id.split(".")[-1] in METRICS
         and c.verdict != verdicts.NOT_CHECKED
     ]
-    close = sum(claim.verdict == verdicts.REPRODUCED for claim in numbers)
+    close, models = sum(claim.verdict == verdicts.REPRODUCED for claim in numbers), f"{paper.models}s"
     gp, human = (by_id[f"table{paper.table}.{label}.test_mse"] for label in ("gp", "human"))
     better = [
-        name(label) for label in TUNED if by_id[f"table{paper.table}.{label}_beats_human"].verdict == verdicts.SUPPORTED
+        label for label in TUNED if by_id[f"table{paper.table}.{label}_beats_human"].verdict == verdicts.SUPPORTED
     ]
-    tested = scores.groupby("label", sort=False)["test_mse"].mean()
-    ends = [f"{mse:.2f} ({name(str(label))})" for label, mse in tested.drop("human").items()]
-    theirs = [f"{paper.score(label, 'test_mse'):.2f} ({name(label)})" for label in TUNED]
-    ranking = [
-        claim.verdict for claim in claims if claim.id.startswith("figure") and claim.id.endswith("_beats_random")
-    ]
-    outcome = " or ".join(sorted(set(ranking)))
+    tested, printed = scores.groupby("label")["test_mse"].mean(), [paper.score(label, "test_mse") for label in TUNED]
+    ours, figure = tested.drop("human"), 2 * paper.table
+    numbers_found = (
+        f"We trained the paper's four {models} again, and {'all' if close == len(numbers) else f'{close} of the'} "
+        f"[{len(numbers)} scores](#table{paper.table}_published) came within {paper.tolerance:.0%} of those printed. "
+    )
+    winners = "All three" if len(better) == len(TUNED) else listing(list(map(name, better))) or "None"
     return [
-        f"Of Table {paper.table}'s scores, {close} of the {len(numbers)} that we checked are within "
-        f"{paper.tolerance:.0%} of the paper's. Its GP {paper.models} has test MSE {float(gp.ours):.2f} here "
-        f"(paper: {gp.paper}), and Human {float(human.ours):.2f} ({human.paper}).",
-        f"Of the paper's three tuned {paper.models}s, {len(better)} beat Human by more than the noise of "
-        "the seeds and the test runs" + (f": {listing(better)}." if better else "."),
-        ("Our own searches" if full_size else "Our own reduced searches")
-        + f" end at test MSE {listing(ends)}, against {tested['human']:.2f} for {name(rival)} on the same terms. "
-        f"The paper's searches end at {listing(theirs)}."
-        + (f" That Bayesian search beats random search on validation is {outcome}." if ranking else ""),
+        (numbers_found if numbers else "")
+        + f"The {paper.models} that the paper found with GP has a test MSE of {float(gp.ours):.2f} here, and Human has "
+        f"{float(human.ours):.2f}. Of its three tuned {models}, {winners if 0 < len(better) < 3 else winners.lower()} "
+        f"{'beats' if len(better) < 2 else 'beat'} Human by [more than chance explains](#published).",
+        f"Our own{'' if full_size else ', reduced'} searches find {models} with a test MSE {span(ours, '.2f')} "
+        f"([Figure {figure}](#figure{figure})). The paper's are {span(printed, '.2f')}, and {name(rival)} has "
+        f"{tested['human']:.2f} on the same terms as ours.",
+        *search_claims.against_random(claims),
     ]

@@ -12,7 +12,7 @@ from hpolab.analysis.trials import STUDY, per_search, with_best_so_far
 from hpolab.analysis.verdicts import Claim
 from hpolab.experiments.cheung import paper as cheung
 from hpolab.experiments.cheung.paper import Published
-from hpolab.reporting.names import name
+from hpolab.reporting.names import listing, name
 
 OPTIMIZERS = ["gp-lcb", "smac", "random"]
 EARLY, LATE = 20, 50
@@ -43,6 +43,28 @@ def beat_random(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Cl
             "Difference in the best validation MSE, over repeated searches",
             below=0,
         ).under(cheung.BEATS_RANDOM, evidence, "on validation")
+
+
+def against_random(claims: list[Claim]) -> list[str]:
+    """A paragraph on whether Bayesian search beats random search, if that was checked."""
+    judged = [c for c in claims if c.headline == cheung.BEATS_RANDOM and c.verdict != verdicts.NOT_CHECKED]
+    if judged and not any(claim.interval for claim in judged):
+        return [
+            "The paper runs each search once, which is too few to tell whether Bayesian search beats random search."
+        ]
+    verbs = {
+        verdicts.SUPPORTED: ("beats", "beat"),
+        verdicts.INCONCLUSIVE: ("cannot be told from", "cannot be told from"),
+        verdicts.NOT_SUPPORTED: ("does not beat", "do not beat"),
+    }
+    sentences = []
+    for condition in dict.fromkeys(claim.condition for claim in judged):
+        rows, clauses = [claim for claim in judged if claim.condition == condition], []
+        for verdict, (one, several) in verbs.items():
+            if found := [name(c.id.split(".")[-1].partition("_beats")[0]) for c in rows if c.verdict == verdict]:
+                clauses.append(f"{listing(found)} {one if len(found) == 1 else several} random search")
+        sentences.append(f"[On the {condition.split()[-1]} runs](#{rows[0].evidence}), {', and '.join(clauses)}.")
+    return [" ".join(["We repeated each search, so as to tell skill from luck.", *sentences])] if sentences else []
 
 
 def winners_on_test(prefix: str, tested: pd.DataFrame, evidence: str) -> Iterator[Claim]:

@@ -24,6 +24,25 @@ REFERENCES = {
 STREAMING = {"no_delay": ("no delay", 9.26), "one_hour": ("a delay of one hour", 12.90)}
 """Second-hand, as the repository reports them."""
 
+PARTS = {
+    "moments": "Each sensor's mean and deviation",
+    "levels": "Each sensor's mean and deviation while it is on",
+    "totals": "Each sensor's integral, and the time for which it is on",
+    "timing": "When each sensor comes on, and for how long",
+    "ramps": "Each sensor's slope",
+    "extremes": "Each sensor's least and greatest reading",
+    "preston": "Pressure × rotation, as in Preston's law of polishing",
+    "wear": "Likeness in the wear counters",
+    "tags": "Likeness of runs that share a wafer or a stage",
+    "radial": "A non-linear kernel on the sensors' summaries",
+    "relevance": "A weight of its own for each summary",
+    "sharing": "Recipes learn from each other",
+    "heavy_tails": "Outlying labels count for less",
+    "scaling": "How the summaries are scaled",
+    "time_scales": "The number of scales of likeness in time",
+}
+"""What each part of a design is."""
+
 Scores = Mapping[str, Any]
 
 
@@ -71,9 +90,9 @@ def reductions(design: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 def ablation(scores: pd.DataFrame) -> pd.DataFrame:
     squared = np.square(scores["errors"].tolist())
     changes = ["", *(f"{statistics.difference(errors, squared[0]):+.2f}" for errors in squared[1:])]
-    return pd.DataFrame(
-        {"CV-MSE": scores["value"].to_numpy(), "Change (95%)": changes}, scores["label"].rename("Model")
-    )
+    meanings = [PARTS.get(label.removeprefix("without "), "") for label in scores["label"]]
+    columns = {"CV-MSE": scores["value"].to_numpy(), "Change (95%)": changes, "What is left out": meanings}
+    return pd.DataFrame(columns, scores["label"].rename("Model"))
 
 
 def designs(challenge: Scores, stream: Scores, order: list[str]) -> pd.DataFrame:
@@ -124,11 +143,13 @@ def findings(final: Scores, streamed: Scores) -> list[str]:
     covered = np.less_equal(final["test_errors"], final["test_half_widths"]).mean()
     prompt, delayed = (streamed_mse(streamed, delay).value for delay in DELAYS)
     return [
-        f"The drift model has test MSE {test:.2f} and validation MSE {final['value']:.2f}. The best test MSE that we "
-        f"know of from others is {best:g} (second-hand), which lies {certainty} our 95% interval.",
-        f"Its 90% prediction intervals cover {covered:.1%} of the test runs.",
-        f"From past labels alone, as in a factory, its MSE over {len(streamed['days']):,} runs is {prompt:.2f}, and "
-        f"{delayed:.2f} if labels take an hour (second-hand references: "
-        f"{' and '.join(f'{theirs:.2f}' for _, theirs in STREAMING.values())}). Those are the later runs of "
-        "all three splits, and not the test runs, so these figures cannot be compared with the test MSE.",
+        "The drift model predicts a wafer's removal rate from wafers polished near it in time or in wear. It has "
+        f"a [test MSE of {test.value:.2f}](#comparison) (95% interval: {test.interval('.2f')}), where Cheung et al.'s "
+        f"best forest has {REFERENCES['cheung'][1]:g}. The best figure that we know of from others, at second hand, is "
+        f"{best:g}, which lies {certainty} our interval. The model's [90% prediction intervals](#coverage) cover "
+        f"{covered:.1%} of the test runs.",
+        f"A factory can learn only from the past. [On those terms](#streaming) the MSE is {prompt:.2f}, or "
+        f"{delayed:.2f} if a wafer's measurement takes an hour; others report "
+        f"{' and '.join(f'{theirs:.2f}' for _, theirs in STREAMING.values())}. These figures are of the "
+        f"{len(streamed['days']):,} later runs of all three splits, so they cannot be compared with the test MSE.",
     ]

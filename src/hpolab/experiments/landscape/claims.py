@@ -9,11 +9,12 @@ from ConfigSpace import ConfigurationSpace
 from hpolab.analysis import importance, statistics
 from hpolab.analysis.regret import regret_at
 from hpolab.analysis.trials import STUDY, per_search, winners
-from hpolab.analysis.verdicts import NOT_CHECKED, Claim
+from hpolab.analysis.verdicts import Claim
 from hpolab.experiments.cheung.paper import FORESTS
+from hpolab.experiments.cheung.search_claims import against_random
 from hpolab.experiments.landscape.table import Landscape
 from hpolab.optimizers.space import Config
-from hpolab.reporting.names import listing, name
+from hpolab.reporting.names import listing, name, span
 from hpolab.reporting.tables import configurations
 
 
@@ -66,8 +67,8 @@ def agreement(both: pd.DataFrame) -> list[str]:
     to_table, between_seeds = np.sqrt(np.mean((grown.T - table) ** 2)), np.sqrt(2 * grown.var(axis=1, ddof=1).mean())
     late = np.abs(both["train_seconds_table"] / both["train_seconds"] - 1)
     return [
-        f"On {len(table)} random configurations, the table's validation MSE less that of ordinary forests averages "
-        f"{bias.value:+.2f}% (95% interval: {bias.interval('+.2f')}). It differs from a single ordinary forest by "
+        f"On {len(table)} random configurations, the table's validation MSE differs from that of ordinary forests "
+        f"by a mean of {bias.value:+.2f}% (95% interval: {bias.interval('+.2f')}). It differs from a single one by "
         f"{to_table:.1%} (root mean square), and ordinary forests of two seeds differ by {between_seeds:.1%}.",
         f"The modelled training time is off by {late.median():.0%} in the median, and by at most "
         f"{late.quantile(0.9):.0%} for nine forests in ten.",
@@ -80,9 +81,9 @@ def luck(both: pd.DataFrame) -> str:
     ours, theirs = statistics.mean(optimum["test_mse"]), statistics.mean(paper["test_mse"])
     tabled, fresh = optimum["value_table"].iloc[0], statistics.mean(optimum["value"])
     return (
-        f"With {len(optimum)} fresh seeds, the optimum's validation MSE of {tabled:.2f} becomes {fresh:.2f}, so "
-        f"{fresh.value - tabled:.2f} of it is the luck of a seed. On the test runs those forests have "
-        f"{ours:.2f}, and the paper's GP forest {theirs:.2f}."
+        f"Trained with {len(optimum)} new seeds, the optimum has a validation MSE of {fresh.value:.2f} (95% interval: "
+        f"{fresh.interval('.2f')}), so it owes {fresh.value - tabled:.2f} of its score to a lucky seed. On the test "
+        f"runs it has {ours:.2f}, and the paper's GP forest has {theirs:.2f}."
     )
 
 
@@ -134,26 +135,29 @@ def ranking(trials: pd.DataFrame, seconds: float) -> pd.DataFrame:
 
 
 def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], seconds: float) -> list[str]:
-    optimum = landscape.optimum()
-    ranks = [f"{landscape.rank(config):,} ({name(label)})" for label, config in FORESTS.configs.items()]
-    last = trials["evaluations"].max()
+    optimum, last = landscape.optimum(), trials["evaluations"].max()
+    gp, human = (landscape.rank(FORESTS.configs[label]) for label in ("gp", "human"))
 
     def leader(clock: str, moment: float) -> str:
         regrets = regret_at(trials, clock, [moment])[moment].groupby(STUDY[0])
         medians = {name(str(label)): statistics.median(values) for label, values in regrets}
         least = min(medians.values())
         leaders = [label for label, median in medians.items() if median.value == least.value]
-        behind = sum(median.low > least.high for median in medians.values())
-        clear = f", clear of the intervals of {behind} of the other {len(medians) - 1}" if least.interval() else ""
-        return f"the median regret is lowest for {listing(leaders)}: {least:.2f}{clear}."
+        behind, others = sum(median.low > least.high for median in medians.values()), len(medians) - 1
+        count = "all" if behind == others else f"{behind or 'none'} of the"
+        clear = f", clearly ahead of {count} {others} others" if least.interval() and others else ""
+        return f"{listing(leaders)} {'is' if len(leaders) == 1 else 'are'} nearest to it{clear}."
 
     tested = winners(trials).groupby(STUDY[0])["test_mse"].median()
-    judged = [claim for claim in claims if "_beats_random" in claim.id and claim.verdict != NOT_CHECKED]
+    caveat = " Frugal is our own optimizer, and was developed partly on this very table, which favours it."
     return [
-        f"The best of all {landscape.scores['validation_mse'].size:,} forests has validation MSE "
-        f"{landscape.look_up(optimum)['value']:.2f}. The paper's four rank {listing(ranks)}. "
-        "These are the validation scores of one seed.",
-        f"After {last} trials, {leader('evaluations', last)} After {seconds:g} seconds, {leader('seconds', seconds)} "
-        f"The optimizers' winners have median test MSEs from {tested.min():.2f} to {tested.max():.2f}.",
-        *([" ".join(f"{claim.claim}: {claim.verdict}." for claim in judged)] if judged else []),
+        f"We scored all {landscape.scores['validation_mse'].size:,} forests that Cheung et al.'s searches could have "
+        f"tried, and you can [explore them](#explorer). [The best](#optimum) has a validation MSE of "
+        f"{landscape.look_up(optimum)['value']:.2f}. The paper's GP forest comes in place {gp:,}, and Human in place "
+        f"{human:,}. These are the validation scores of one seed.",
+        f"With the optimum known, we [raced the optimizers](#regret) towards it. After {last} trials, "
+        f"{leader('evaluations', last)} After {seconds:g} seconds, {leader('seconds', seconds)}"
+        f"{caveat if 'frugal' in tested else ''} On the test runs, the optimizers' winners have a median MSE "
+        f"{span(tested, '.2f')}.",
+        *against_random(claims),
     ]

@@ -42,9 +42,10 @@ def table(budgets: dict[int, pd.DataFrame]) -> pd.DataFrame:
         best, stuck = per_search(trials)["best"], _is_stuck(trials, least).groupby(STUDY[0], sort=False)
         rivals = [label for label in trials["optimizer"].unique() if label != "mars"]
         column = {
-            f"MARS less {name(label)}": f"{statistics.difference(best['mars'], best[label]):+.2f}" for label in rivals
+            f"Error of MARS minus that of {name(label)}": f"{statistics.difference(best['mars'], best[label]):+.2f}"
+            for label in rivals
         }
-        column |= {f"Stuck: {name(str(label))}": f"{ends.sum()} of {len(ends)}" for label, ends in stuck}
+        column |= {f"Stuck searches of {name(str(label))}": f"{ends.sum()} of {len(ends)}" for label, ends in stuck}
         columns[f"{budget} trials"] = column
     return pd.DataFrame(columns).rename_axis("Budget")
 
@@ -55,12 +56,15 @@ def finding(budgets: dict[int, pd.DataFrame]) -> str:
         {budget: _is_stuck(trials, least).groupby(STUDY[0]).mean() for budget, trials in budgets.items()}
     )
     rivals = [label for label in stuck.index if label.startswith("gp-") and not label.endswith(DEFAULTS)]
-    shares = [
-        f"{name(label)} in {listing([f'{share:.0%}' for share in stuck.loc[label]])}" for label in ["mars", *rivals]
-    ]
+    first, last = min(budgets), max(budgets)
+
+    def shares(budget: int) -> str:
+        return listing([f"{stuck[budget][label]:.0%} of {name(label)}'s" for label in ["mars", *rivals]])
+
+    later = f" With {last}, it happens to {shares(last)}." if last > first else ""
     return (
-        f"Some searches get stuck, and end over {STUCK:g} points above the best error. With "
-        f"{listing([str(budget) for budget in budgets])} trials, that happens to {'; to '.join(shares)} of the repeats."
+        f"A search counts as [stuck](#budgets) if it ends over {STUCK:g} percentage points above the best error. With "
+        f"{first} trials, that happens to {shares(first)} searches.{later}"
     )
 
 

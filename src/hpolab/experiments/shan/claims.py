@@ -8,10 +8,9 @@ import pandas as pd
 from hpolab.analysis import statistics, verdicts
 from hpolab.analysis.trials import STUDY, per_search
 from hpolab.analysis.verdicts import Claim
-from hpolab.reporting.names import DEFAULTS, listing, name
+from hpolab.reporting.names import DEFAULTS, listing, name, span
 from hpolab.reporting.tables import configurations
 
-CITATION = "Shan, “Theory and Practice of Super Parameter Optimization for Machine Learning Algorithm”"
 NO_WORSE = 0.2
 """Percentage points of error."""
 MUCH_FASTER = 2.0
@@ -132,25 +131,73 @@ def tested_winners(
     return table
 
 
-def findings(judged: list[Claim], trials: pd.DataFrame, tested: pd.DataFrame | None = None) -> list[str]:
-    means = per_search(trials).groupby(STUDY[0], sort=False)["best"].mean()
-    errors = [
-        f"{error:.2f}% ({name(str(label))})" for label, error in means.items() if not str(label).endswith(DEFAULTS)
-    ]
-    sentences = [f"The mean best error is {listing(errors)}."]
+def _rivals_by_verdict(judged: list[Claim]) -> dict[str, str]:
+    """Such as ``{"supported": "GP-EI"}``. Rivals that agree go by one name."""
+    every = [claim.id.split(".")[-1] for claim in judged]
+    groups = {
+        "the Gaussian processes": every,
+        "GPyOpt at its defaults": [label for label in every if label.endswith(DEFAULTS)],
+        "GPyOpt as we speed it up": [label for label in every if not label.endswith(DEFAULTS)],
+    }
+    for kind in ("gp-ei", "gp-pi"):
+        groups[name(kind)] = [label for label in every if label.startswith(kind)]
+    found: dict[str, list[str]] = {}
+    for claim, label in zip(judged, every, strict=True):
+        found.setdefault(claim.verdict, []).append(label)
+    return {
+        verdict: next((title for title, group in groups.items() if group == rivals), listing(list(map(name, rivals))))
+        for verdict, rivals in found.items()
+    }
+
+
+def _with_fewer_trials(judged: list[Claim]) -> list[str]:
+    """The budgets at which the claim fails against each Gaussian process."""
+    behind: dict[str, list[str]] = {}
+    for claim in judged:
+        rival = claim.id.split(".")[-1]
+        if (claim.evidence, claim.verdict) == ("budgets", verdicts.NOT_SUPPORTED) and not rival.endswith(DEFAULTS):
+            behind.setdefault(name(rival), []).append(claim.condition.split()[1])
+    return [f"[With {listing(some)} trials](#budgets), it falls behind {rival}." for rival, some in behind.items()]
+
+
+def findings(
+    judged: list[Claim], trials: pd.DataFrame, models: str, figure: str, tested: pd.DataFrame | None = None
+) -> list[str]:
+    """``models`` is what the searches find, in the plural, and ``figure`` the name of the paper's figure."""
+    budget, means = trials["trial"].max() + 1, per_search(trials).groupby(STUDY[0], sort=False)["best"].mean()
+    link = f"([Figure {figure.removeprefix('figure')}](#{figure}))"
+
+    def about(headline: str) -> list[Claim]:
+        return [claim for claim in judged if claim.headline == headline and claim.evidence == figure]
+
+    def told(headline: str, wordings: Mapping[str, str]) -> list[str]:
+        rivals = _rivals_by_verdict(about(headline))
+        return [wording.format(rivals[verdict]) for verdict, wording in wordings.items() if verdict in rivals]
+
+    quality = told(
+        IS_NO_WORSE,
+        {
+            verdicts.SUPPORTED: f"With {budget} trials, MARS finds {models} as good as those of {{}} {link}.",
+            verdicts.NOT_SUPPORTED: f"With {budget} trials, MARS finds worse {models} than those of {{}}.",
+            verdicts.INCONCLUSIVE: f"It is undecided whether MARS does as well as {{}} in {budget} trials {link}.",
+        },
+    )
+    speed = told(
+        SEARCHES_FASTER,
+        {
+            verdicts.SUPPORTED: "A whole search, training included, is at least twice as fast as one by {}.",
+            verdicts.NOT_SUPPORTED: "A whole search is not twice as fast as one by {}, as training takes so long.",
+            verdicts.INCONCLUSIVE: "Whether a whole search is twice as fast as one by {} is undecided.",
+        },
+    )
+    if ratios := [float(claim.ours) for claim in about(SUGGESTS_FASTER)]:
+        times = span(ratios, ".0f").removeprefix("from ")
+        speed.insert(0, f"MARS suggests its trials {times} times as fast as the Gaussian processes.")
+    errors = [f"{error:.2f}% for {name(str(label))}" for label, error in means.items() if DEFAULTS not in str(label)]
+    numbers = f"On average, a search ends at an error of {listing(errors)}."
+    if any(c.id.endswith("mars_beats_random") and c.verdict == verdicts.INCONCLUSIVE for c in judged):
+        numbers += " MARS cannot be told from random search here, so this task says little about any method."
     if tested is not None:
-        low, high = tested["value"].min(), tested["value"].max()
-        sentences[0] += f" Refitted, the winners have test errors of {low:.2f}% to {high:.2f}%."
-    for id, question, spec in [
-        ("no_worse", "Is MARS no worse than a Gaussian process?", "{:+.2f} points"),
-        ("faster", "Is a whole search by MARS at least twice as fast?", "{:.1f}×"),
-    ]:
-        rivals: dict[str, list[str]] = {}
-        for claim in judged:
-            if f".mars_{id}." in claim.id and ".trials" not in claim.id:
-                rival = name(claim.id.split(".")[-1])
-                rivals.setdefault(claim.verdict, []).append(f"{spec.format(float(claim.ours))} against {rival}")
-        if rivals:
-            parts = [f"{verdict.capitalize()}: {listing(against)}." for verdict, against in rivals.items()]
-            sentences.append(" ".join([question, *parts]))
-    return sentences
+        test_errors = span(tested["value"], ".2f", "%")
+        numbers += f" [Trained on all images](#winners), the winners have test errors {test_errors}."
+    return list(filter(None, [" ".join([*quality, *_with_fewer_trials(judged), *speed]), numbers]))
