@@ -178,9 +178,15 @@ class Column:
             )
         return next(iter(distinct.values()), None)
 
-    def numbers(self, places: NDArray[np.intp], size: int) -> NDArray[np.float64]:
-        """The number of row ``i`` goes to ``places[i]``, or nowhere if that is −1. All else is NaN."""
-        numbers = np.full(size + 1, np.nan)
+    def numbers(
+        self, places: NDArray[np.intp], size: int, room: NDArray[np.float64] | None = None
+    ) -> NDArray[np.float64]:
+        """The number of row ``i`` goes to ``places[i]``, or nowhere if that is −1. All else is NaN.
+
+        ``room`` for ``size + 1`` numbers is overwritten, which is quicker than fresh memory.
+        """
+        numbers = np.empty(size + 1) if room is None else room
+        numbers.fill(np.nan)
         for piece in self._plain_pieces:
             numbers[places[piece.rows]] = piece.cells
         for piece, (start, end) in zip(self.spelt.pieces, self.spelt.spans, strict=True):

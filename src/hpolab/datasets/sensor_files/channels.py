@@ -48,6 +48,7 @@ class Encoder:
         self.readings, self._size, self._starts = readings, int(readings.lengths.sum()), readings.starts
         self.channels: list[Channel] = []
         self.notes: list[str] = []
+        self._room = np.empty(self._size + 1)
         self._values: list[NDArray[np.float32]] = []
 
     def learn(self, ignore: Collection[str]) -> None:
@@ -189,7 +190,7 @@ class Encoder:
         count, example = column.strays()
         if count:
             self.notes.append(f"Words in {column.name}, taken as gaps: {count:,} (such as {example!r}).")
-        return column.numbers(self.readings.places, self._size)
+        return column.numbers(self.readings.places, self._size, self._room)
 
     def _words(self, column: Column) -> tuple[NDArray[Any], list[str]]:
         return _lower(*column.words(self.readings.places, self._size))

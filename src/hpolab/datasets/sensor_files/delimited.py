@@ -43,11 +43,11 @@ DIALECTS = [*map(Dialect, "\t;|, "), *(Dialect("\t", pattern) for pattern in ALI
 
 def read(origin: str, content: bytes, wanted: Wanted, check_size: Callable[[int, int], None]) -> Table | None:
     content = _as_utf8(origin, content)
-    if not content[:2_000_000].strip():
+    if not content or content.isspace():
         return None
     dialect, found, rows, ends = _top(origin, content, wanted)
     n_columns = max(len(found.names), median_high([0, *map(len, rows[found.body :])]))
-    n_lines = content.count(b"\n" if b"\n" in content[:2_000_000] else b"\r") + (content[-1] not in b"\r\n")
+    n_lines = content.count(b"\n" if b"\n" in content else b"\r") + (content[-1] not in b"\r\n")
     check_size(n_lines, n_columns)
 
     def cells_in(dialect: Dialect) -> Any:

@@ -38,13 +38,11 @@ class Joined:
         self.sensors: dict[str, int] = {}
         """Those of them that come from stacked rows, numbered."""
         self.notes: list[str] = []
-        self._layout, self._ids = layout, {plain(name): name for name in wanted.ids}
+        self._layout = layout
         self._raw: dict[str, list[Any]] = {name: [] for name in [*wanted.ids, *listed(layout.time)]}
         self.n_rows, reader = 0, files.Reader(wanted)
         for number, source in enumerate(sources):
-            table = reader.read(source)
-            if table and len(table.cells):
-                self._add(table)
+            if self._add(reader.read(source)):
                 self.sources.append(number)
         if not self.tables:
             first = sources[0] if isinstance(sources[0], Path) else "The DataFrame"
@@ -54,33 +52,36 @@ class Joined:
             example = f" (such as {empty[0]})" if isinstance(empty[0], Path) else ""
             self.notes.insert(0, f"Files without rows: {len(empty):,}{example}.")
         self.notes = list(dict.fromkeys(self.notes))
-        self.notes[5:] = (
-            [f"There are {len(self.notes) - 5:,} more such notes."] if len(self.notes) > 6 else self.notes[5:]
-        )
+        if len(self.notes) > 6:
+            self.notes[5:] = [f"There are {len(self.notes) - 5:,} more such notes."]
         self._check_units_in_names()
 
-    def _add(self, table: Table) -> None:
-        layout, size = self._layout, len(table.cells)
-        rows = slice(self.n_rows, self.n_rows + size)
+    def _add(self, table: Table | None) -> bool:
+        """Returns whether it had rows. Each column's text is let go once it is numbers, to spare memory."""
+        if not table or not (size := len(table.cells)):
+            return False
+        layout, rows = self._layout, slice(self.n_rows, self.n_rows + size)
         found = dict(zip(table.cells.column_names, table.cells.columns, strict=True))
-        given = dict(zip(found, table.units, strict=True))
         for name, pieces in self._raw.items():
             place = header.place_of(name, found)
             pieces.append(pa.chunked_array([pa.nulls(size, pa.string())]) if place is None else table.cells[place])
+        table = table._replace(cells=None)
         written = {plain(name): _units_in(found[name]) for name in found if plain(name).endswith(" unit")}
-        time, named = listed(layout.time), layout.named
-        for name, values in found.items():
-            if name in time or name not in named:
-                column = self._column(name)
-                self._declare(column, [given[name], *written.get(f"{plain(name)} unit", ())], table)
-                if not (name in time and _holds_times(values)):
-                    column.add(len(self.tables), rows, values)
         if layout.value:
             self._unstack(table, found, found[layout.value])
-        self.tables.append(table._replace(cells=None))
+        time, named = listed(layout.time), layout.named
+        for name, unit in zip(list(found), table.units, strict=True):
+            values = found.pop(name)
+            if name in time or name not in named:
+                column = self._column(name)
+                self._declare(column, [unit, *written.get(f"{plain(name)} unit", ())], table)
+                if not (name in time and _holds_times(values)):
+                    column.add(len(self.tables), rows, values)
+        self.tables.append(table)
         self.sizes.append(size)
         self.notes += table.notes
         self.n_rows += size
+        return True
 
     def _column(self, name: str) -> Column:
         return self.columns.setdefault(plain(name), Column(name))
