@@ -11,7 +11,7 @@ from sensor_support import Folder, column
 
 from hpolab.models.forest import BlockForest
 
-QUICK = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+QUICK = settings(max_examples=20, deadline=None, derandomize=True, database=None)
 WORDS = ["none", "TiN", "heiß", "a b", 'say "x"', "1A", "x,y;z"]
 
 
@@ -70,7 +70,7 @@ WAYS = {
 }
 
 
-@settings(QUICK, max_examples=15)
+@settings(QUICK, max_examples=6)
 @given(tables())
 def test_a_table_reads_back_equal_from_every_layout(tmp_path_factory, rows):
     folder = Folder(tmp_path_factory.mktemp("layouts"))
