@@ -13,6 +13,18 @@ from hpolab.optimizers.space import Space, key
 DEVELOPMENT = ["landscape", "car", "phoneme", "vehicle", "australian", "naval_propulsion", "parkinsons_telemonitoring"]
 HELD_OUT = ["kc1", "segment", "blood_transfusion", "credit_g", "protein_structure", "slice_localization"]
 """No choice in ``frugal`` may be made with these in view."""
+NAS_BENCH = ["cifar10", "cifar100", "imagenet"]
+"""NAS-Bench-201, where all settings are categories. It is a development set."""
+
+LCBENCH = [
+    3945, 7593, 34539, 126025, 126026, 126029, 146212, 167104, 167149, 167152, 167161, 167168,
+    167181, 167184, 167185, 167190, 167200, 167201, 168329, 168330, 168331, 168335, 168868, 168908,
+    168910, 189354, 189862, 189865, 189866, 189873, 189905, 189906, 189908, 189909,
+]  # fmt: skip
+"""The OpenML ids of LCBench's tasks, in rising order."""
+LCBENCH_DEVELOPMENT = [f"lcbench-{task}" for task in LCBENCH[0::2]]
+LCBENCH_HELD_OUT = [f"lcbench-{task}" for task in LCBENCH[1::2]]
+"""Every other task, set aside before any was run. No choice in ``frugal`` may be made with these in view."""
 
 
 class Task(NamedTuple):
