@@ -1,43 +1,60 @@
-"""How soon ``frugal`` and its peers reach the best level that a peer has after 100 trials."""
+"""How soon ``frugal`` and its peers reach the best level that a peer has at the end of its budget."""
 
+import json
 import math
 import time
+from functools import partial
 
-import joblib
 import numpy as np
-import pandas as pd
 
-from benchmarks.flaml_peers import HINTED, SEARCHERS, Flaml
-from benchmarks.tasks import open_task
+from benchmarks import flaml_peers, pruning_peers
+from benchmarks.tasks import NAS_BENCH, open_task
+from hpolab import paths
 from hpolab.optimizers import Optimizer
 
-PEERS = ["gp-lcb", "gp-ei", "smac", "mars", "random", "tpe", *SEARCHERS, *HINTED]
-TRIALS, SEEDS = 100, range(21)
+TRIALS = 100
+"""The peers' budget on a task without steps."""
+TRAININGS = 30
+"""Their budget on a task with steps is the time that so many random trials take, if none is stopped."""
+SEEDS, SEEDS_WITH_STEPS = range(21), range(7)
+
+
+def hpolab_search(name, task, seed):
+    optimizer = Optimizer(name, task.space, TRIALS, seed)
+    while suggestion := optimizer.ask():
+        values, seconds = task.train(suggestion.config, seed)
+        optimizer.tell(suggestion.config, values[-1], sum(seconds))
+        yield sum(seconds), values[-1]
+
+
+def peers_on(name, task):
+    if task.steps > 1:
+        return pruning_peers.SEARCHES
+    if name in NAS_BENCH:
+        return {peer: partial(hpolab_search, peer) for peer in ("tpe", "smac", "random")}
+    ours = {peer: partial(hpolab_search, peer) for peer in ("gp-lcb", "gp-ei", "smac", "mars", "random", "tpe")}
+    flaml = [*flaml_peers.SEARCHERS, *flaml_peers.HINTED]
+    return ours | {peer: partial(flaml_peers.whole_trials, peer) for peer in flaml}
 
 
 class Run:
-    """One search. Its clock counts the table's training seconds, and the CPU seconds of asking and telling."""
+    """One search. Its clock counts the table's training seconds, and the CPU seconds that the search itself takes."""
 
-    def __init__(self, method, task, seed):
-        self.task, self.seed = task, seed
-        is_flaml = method in (*SEARCHERS, *HINTED)
-        self.optimizer = Flaml(method, task, seed) if is_flaml else Optimizer(method, task.space, TRIALS, seed)
-        self.clock, self.trials = 0.0, []
+    def __init__(self, search):
+        self.search, self.clock, self.trials = search, 0.0, []
 
     def step(self):
         start = time.process_time()
-        if not (suggestion := self.optimizer.ask()):
-            self.clock = math.inf
-            return
-        thinking = time.process_time() - start
-        value, seconds = self.task.train(suggestion.config, self.seed)
-        start = time.process_time()
-        self.optimizer.tell(suggestion.config, value, seconds)
-        self.clock += seconds + thinking + time.process_time() - start
-        self.trials.append((self.clock, value))
+        seconds, value = next(self.search, (math.inf, None))
+        self.clock += seconds + time.process_time() - start
+        if value is not None:
+            self.trials.append((self.clock, value))
 
     def reached(self, level):
         return next((clock for clock, value in self.trials if value <= level), math.inf)
+
+    def best(self, until=math.inf):
+        return min((value for clock, value in self.trials if clock <= until), default=math.inf)
 
 
 def median_seconds(runs, level, cap):
@@ -51,25 +68,47 @@ def median_seconds(runs, level, cap):
         min(behind, key=lambda run: run.clock).step()
 
 
-def level_and_cap(peers):
-    """The best median value after 100 trials, and the longest median time that they took."""
+def after_trials(peers):
+    """The best median value after the trials, and the longest median time that they took."""
     for runs in peers:
         for run in runs:
             for _ in range(TRIALS):
                 run.step()
-    level = min(np.median([min(value for _, value in run.trials) for run in runs]) for runs in peers)
+    level = min(np.median([run.best() for run in runs]) for runs in peers)
     return level, max(np.median([run.trials[-1][0] for run in runs]) for runs in peers)
 
 
-def race(name):
+def after_trainings(peers, task):
+    """The best median value after the time of the trainings, and that time."""
+    random = hpolab_search("random", task, 0)
+    budget = TRAININGS * np.mean([next(random)[0] for _ in range(200)])
+    for runs in peers:
+        for run in runs:
+            while run.clock < budget:
+                run.step()
+    return min(np.median([run.best(budget) for run in runs]) for runs in peers), budget
+
+
+def run_peers(name):
+    """The level, the cap, and the fastest peer with the seconds of each of its seeds."""
     task = open_task(name)
-    runs = {method: [Run(method, task, seed) for seed in SEEDS] for method in [*PEERS, "frugal"]}
-    level, cap = level_and_cap([runs[peer] for peer in PEERS])
-    seconds = {method: median_seconds(own, level, cap) for method, own in runs.items()}
-    return {"level": level, "cap": cap, **seconds, "sooner": min(seconds[peer] for peer in PEERS) / seconds["frugal"]}
+    seeds = SEEDS if task.steps == 1 else SEEDS_WITH_STEPS
+    peers = {peer: [Run(search(task, seed)) for seed in seeds] for peer, search in peers_on(name, task).items()}
+    level, cap = after_trials(peers.values()) if task.steps == 1 else after_trainings(peers.values(), task)
+    fastest, least = "none", cap
+    for peer in sorted(peers, key=lambda peer: np.median([run.reached(level) for run in peers[peer]])):
+        if (seconds := median_seconds(peers[peer], level, least)) < least:
+            fastest, least = peer, seconds
+    # A run that is not there yet counts as arriving now. That leaves the median, and widens no lead of ours.
+    seconds = [min(run.reached(level), run.clock, cap) for run in peers.get(fastest, [])] or [cap] * len(seeds)
+    best = {peer: [run.best(cap) for run in runs] for peer, runs in peers.items()}
+    return {"level": level, "cap": cap, "peer": fastest, "seconds": seconds, "best at the cap": best}
 
 
-def compare(names):
-    table = pd.DataFrame(joblib.Parallel(-1)(map(joblib.delayed(race), names)), names)
-    table.loc["geometric mean", "sooner"] = np.exp(np.log(table["sooner"]).mean())
-    return table
+def stored_peers(name):
+    path = paths.home() / "runs" / "benchmarks" / "peers" / f"{name}.json"
+    if not path.exists():
+        result = run_peers(name)
+        with paths.replacing(path) as scratch:
+            scratch.write_text(json.dumps(result))
+    return json.loads(path.read_text())
