@@ -73,10 +73,10 @@ def multi_fidelity_smac(task, seed):
 
 
 SEARCHES = {
-    **{f"tpe-{pruner}": partial(pruned_tpe, pruner) for pruner in ("median", "hyperband", "halving")},
-    "smac-multi-fidelity": multi_fidelity_smac,
-    "blendsearch-asha": partial(flaml_peers.with_asha, False),
-    "blendsearch-asha-hinted": partial(flaml_peers.with_asha, True),
     "blendsearch-flaml": partial(flaml_peers.with_flaml_scheduler, False),
     "blendsearch-flaml-hinted": partial(flaml_peers.with_flaml_scheduler, True),
+    "blendsearch-asha": partial(flaml_peers.with_asha, False),
+    "blendsearch-asha-hinted": partial(flaml_peers.with_asha, True),
+    **{f"tpe-{pruner}": partial(pruned_tpe, pruner) for pruner in ("hyperband", "median", "halving")},
+    "smac-multi-fidelity": multi_fidelity_smac,
 }

@@ -35,6 +35,12 @@ def bowl(config):
     return {"value": value + 0.3 * (config["depth"] is not None) + 0.3 * (config["kind"] != 0.5), "train_seconds": 1}
 
 
+def descent(config):
+    """Eight steps down to the bowl's value, of a second each."""
+    for step in range(1, 9):
+        yield {"value": bowl(config)["value"] + (8 - step) / step, "train_seconds": 1}
+
+
 def line():
     return ConfigurationSpace({"x": (0.0, 1.0)})
 

@@ -15,7 +15,7 @@ from ConfigSpace import (
     ForbiddenEqualsClause,
     Normal,
 )
-from support import MODEL_BASED, OPTIMIZERS, bowl, line, mixed_space, output_of, start, untimed
+from support import MODEL_BASED, OPTIMIZERS, bowl, descent, line, mixed_space, output_of, start, untimed
 
 from hpolab import search
 from hpolab.errors import InputError, SearchError
@@ -41,6 +41,35 @@ def test_spends_the_budget_on_distinct_plain_configurations(optimizer):
         assert repr(config["kind"]) in ("'auto'", "0.5", "None", "3")
     assert study.best_value == bowl(study.best_config)["value"] == study.trials["value"].min()
     assert optimizer == "random" or (study.trials["origin"] == "model").sum() >= 8
+
+
+@every_optimizer
+def test_generators_are_closed_and_only_frugal_stops_them(optimizer):
+    held, taken = [], []
+
+    def steps(config):
+        count = 0
+        try:
+            for step in descent(config):
+                count += 1
+                yield step
+        finally:
+            taken.append(count)
+
+    def objective(config):
+        assert len(taken) == len(held)  # The last one is closed by now, and not by the garbage collector.
+        held.append(steps(config))
+        return held[-1]
+
+    study = search(objective, mixed_space(), optimizer, budget=14)
+    trials = study.trials
+    assert trials["steps"].tolist() == trials["train_seconds"].tolist() == taken
+    assert trials["status"].tolist() == ["ok" if count == 8 else "stopped" for count in taken]
+    assert study.best_value == bowl(study.best_config)["value"]
+    if optimizer == "frugal":
+        assert min(taken) < 8
+    else:
+        assert untimed(trials.drop(columns="steps")) == untimed(search(bowl, mixed_space(), optimizer, 14).trials)
 
 
 @every_optimizer

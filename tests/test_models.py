@@ -50,6 +50,16 @@ def test_cross_validation_cannot_learn_a_runs_label_from_its_other_blocks(simula
     assert scoring.cross_validated(model, noise, 4, 0)["value"] > 0.9 * noise.labels.var()
 
 
+def test_training_by_epoch_passes_through_the_shorter_fits(simulated):
+    from hpolab.models.mlp import BlockMLP
+
+    training, watched = simulated.split("training"), simulated.split("validation").runs
+    model = BlockMLP(num_blocks=2, block_length=4, hidden_1=8, hidden_2=8, keep_1=0.8, epochs=3, random_state=0)
+    first, second, last = model.fit_by_epoch(*training, watched)
+    assert (last == model.predict(watched)).all() and (first != second).any()
+    assert (second == model.set_params(epochs=2).fit(*training).predict(watched)).all()
+
+
 def test_compiled_training_takes_the_steps_of_keras_fit():
     from hpolab.models.mlp import BlockMLP, train
 
@@ -57,7 +67,7 @@ def test_compiled_training_takes_the_steps_of_keras_fit():
     x, y = rng.normal(size=(32, 5)).astype("float32"), rng.normal(size=(32, 1)).astype("float32")
     model = BlockMLP(hidden_1=6, hidden_2=4, learning_rate=0.05, decay=0.1, momentum=0.7, clip_norm=0.5)
     ours, plain = (model.network(5, np.random.default_rng(1)) for _ in range(2))
-    weights = train(ours, model.optimizer(), "mse", x, y, 8, 1, np.random.default_rng(2))
+    (weights,) = train(ours, model.optimizer(), "mse", x, y, 8, 1, np.random.default_rng(2))
     order = np.random.default_rng(2).permutation(32)
     plain.compile(model.optimizer(), "mse")
     plain.fit(x[order], y[order], batch_size=8, shuffle=False, verbose=0)

@@ -20,7 +20,7 @@ from hpolab.study.trial import Job, Trial
 
 IGNORE_BUDGET = {"random", "gp-lcb", "gp-ei", "gp-pi", "smac", "tpe"}
 """Given ``n_initial``, a short search by one of these is the head of a longer one. Any other runs anew per budget."""
-OPTIMIZER_VERSIONS = {"frugal": 1}
+OPTIMIZER_VERSIONS = {"frugal": 2}
 """Raise one when that optimizer's suggestions change, so that its stored searches run again."""
 
 
@@ -45,7 +45,7 @@ class Store:
     def known(self, objective: str) -> dict[str, Outcome]:
         """The outcomes of an objective by job. A failure is not reused: its cause may have passed."""
         trials = (trial for contents in self.contents(objective) for trial in contents.trials)
-        return {trial.job.key: trial.outcome for trial in trials if trial.outcome.value is not None}
+        return {trial.job.key: trial.outcome for trial in trials if trial.status == "ok"}
 
     def fingerprints(self, stage: str) -> set[str]:
         """Those under which this stage has anything stored."""

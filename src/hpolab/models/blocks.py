@@ -46,14 +46,21 @@ class BlockRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def _predict_blocks(self, blocks: Blocks) -> NDArray[np.float64]: ...
 
     def fit(self, X: Runs, y: ArrayLike) -> Self:
-        self.channels_ = X.channels
-        labels = np.repeat(np.asarray(y, dtype=float), self.num_blocks)
-        self._fit_blocks(to_blocks(X, self.num_blocks, self.block_length), labels)
+        self._fit_blocks(*self._labelled_blocks(X, y))
         return self
 
     def predict(self, X: Runs) -> NDArray[np.float64]:
         check_is_fitted(self)
+        return self._mean_by_run(self._predict_blocks(self._blocks_to_predict(X)))
+
+    def _labelled_blocks(self, X: Runs, y: ArrayLike) -> tuple[Blocks, NDArray[np.float64]]:
+        self.channels_ = X.channels
+        return to_blocks(X, self.num_blocks, self.block_length), np.repeat(np.asarray(y, dtype=float), self.num_blocks)
+
+    def _blocks_to_predict(self, X: Runs) -> Blocks:
         if X.channels != self.channels_:
             raise InputError(f"The model was fitted to the channels {self.channels_}, not to {X.channels}.")
-        per_block = self._predict_blocks(to_blocks(X, self.num_blocks, self.block_length))
-        return np.asarray(per_block.reshape(len(X), self.num_blocks).mean(axis=1))
+        return to_blocks(X, self.num_blocks, self.block_length)
+
+    def _mean_by_run(self, per_block: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(per_block.reshape(-1, self.num_blocks).mean(axis=1))

@@ -1,13 +1,15 @@
 """A perceptron with two hidden layers on blocks: Keras 3 on JAX."""
 
 import os
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import jax
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from hpolab.datasets.runs import Runs
 from hpolab.errors import InputError
 from hpolab.models.blocks import BlockRegressor, Blocks
 from hpolab.versions import versioned
@@ -102,21 +104,45 @@ class BlockMLP(BlockRegressor):
         schedule = keras.optimizers.schedules.InverseTimeDecay(self.learning_rate, 1, self.decay)
         return keras.optimizers.SGD(schedule, momentum=float(self.momentum), global_clipnorm=self.clip_norm)
 
+    def fit_by_epoch(self, X: Runs, y: ArrayLike, watched: Runs) -> Iterator[NDArray[np.float64]]:
+        """Train as ``fit`` does, and yield the predictions for ``watched`` after each epoch."""
+        blocks = None
+        for _ in self._epochs(*self._labelled_blocks(X, y)):
+            if blocks is None:  # The scalers are fitted by now.
+                blocks = jax.device_put(self.input_scaler_.transform(self._blocks_to_predict(watched)))
+                forward = self._forward(blocks.shape[1])
+            yield self._mean_by_run(forward(blocks))
+
     def _fit_blocks(self, blocks: Blocks, labels: NDArray[np.float64]) -> None:
+        for _ in self._epochs(blocks, labels):
+            pass
+
+    def _epochs(self, blocks: Blocks, labels: NDArray[np.float64]) -> Iterator[None]:
         self.input_scaler_ = StandardScaler(copy=False)
         self.target_scaler_ = {"unit": MinMaxScaler, "standard": StandardScaler}[self.target_scaling]()
         inputs = self.input_scaler_.fit_transform(blocks)
         targets = self.target_scaler_.fit_transform(labels[:, None]).astype(np.float32)
         rng = np.random.default_rng(self.random_state)
         network = self.network(inputs.shape[1], rng)
-        self.weights_ = train(network, self.optimizer(), self.loss, inputs, targets, self.batch_size, self.epochs, rng)
+        self.weights_ = [np.asarray(variable.value) for variable in network.trainable_variables]
+        for weights in train(network, self.optimizer(), self.loss, inputs, targets, self.batch_size, self.epochs, rng):
+            self.weights_ = weights
+            yield
+
+    def _forward(self, inputs: int) -> Callable[[Any], NDArray[np.float64]]:
+        """Predicts scaled blocks with the latest weights. It is compiled once, however often they change."""
+        network = self.network(inputs, np.random.default_rng(0))
+        unused = [variable.value for variable in network.non_trainable_variables]
+        compiled = jax.jit(lambda weights, blocks: network.stateless_call(weights, unused, blocks)[0])
+
+        def forward(blocks: Any) -> NDArray[np.float64]:
+            scaled = np.asarray(compiled(self.weights_, blocks), dtype=float)
+            return np.asarray(self.target_scaler_.inverse_transform(scaled)[:, 0])
+
+        return forward
 
     def _predict_blocks(self, blocks: Blocks) -> NDArray[np.float64]:
-        network = self.network(blocks.shape[1], np.random.default_rng(0))
-        unused = [variable.value for variable in network.non_trainable_variables]
-        forward = jax.jit(lambda weights, inputs: network.stateless_call(weights, unused, inputs)[0])
-        scaled = np.asarray(forward(self.weights_, self.input_scaler_.transform(blocks)), dtype=float)
-        return np.asarray(self.target_scaler_.inverse_transform(scaled)[:, 0])
+        return self._forward(blocks.shape[1])(self.input_scaler_.transform(blocks))
 
 
 def train(
@@ -128,8 +154,8 @@ def train(
     batch_size: int,
     epochs: int,
     rng: np.random.Generator,
-) -> list[NDArray[np.float32]]:
-    """The steps of ``network.fit``, with a whole epoch compiled into one loop. Returns the weights.
+) -> Iterator[list[NDArray[np.float32]]]:
+    """The steps of ``network.fit``, with a whole epoch compiled into one loop. Yields the weights after each.
 
     Each epoch shuffles the rows and leaves out the few that do not fill a last batch.
     """
@@ -159,4 +185,4 @@ def train(
         state, losses = compiled(state, x, y, rows.reshape(-1, batch_size).astype(np.int32))
         if not np.isfinite(np.asarray(losses)).all():
             raise FloatingPointError(f"the network diverged in epoch {number}")
-    return [np.asarray(weight) for weight in state[0]]
+        yield [np.asarray(weight) for weight in state[0]]

@@ -6,17 +6,17 @@ import logging
 import math
 import random
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from hpolab.errors import InputError, unknown
 from hpolab.optimizers import isolation, units
-from hpolab.optimizers.backend import Backend, Suggestion
+from hpolab.optimizers.backend import Backend, Curve, Suggestion
 from hpolab.optimizers.space import Config, Space, key
 
 BACKENDS = {
@@ -32,6 +32,8 @@ BACKENDS = {
 MAX_REPEATS = 10
 MODEL_ERRORS = (ArithmeticError, RuntimeError, ValueError)
 """What a fit raises when the numbers defeat it. Any other error is a slip in the code, and ends the search."""
+
+Answer = TypeVar("Answer")
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +71,15 @@ class Result(NamedTuple):
     config: Config
     value: float | None
     seconds: float
+    curve: Curve | None = None
+
+    def whole_curve(self) -> Curve:
+        """With a last step for a plain result or a failure, which no generator yielded."""
+        values, seconds, stopped = self.curve or Curve((), ())
+        if values and self.value is not None:
+            return Curve(values, seconds, stopped)
+        last = math.inf if self.value is None else self.value
+        return Curve([*values, last], [*seconds, max(self.seconds - sum(seconds), 0)])
 
 
 class Optimizer:
@@ -96,6 +107,8 @@ class Optimizer:
         self._options = self._class.options_type.check(options or {}, f"{self._name} option")
         self._space, self._budget, self._seed, self._initial = space, budget, seed, initial
         self._n_initial = self._options.n_initial or min(2 * (len(space.dimensions) + 1), max(2, budget // 3))
+        self._never_stopped = {key(config) for config in initial}
+        self._shared_start, self._has_steps = shared_start, False
         self._pending: dict[str, Config] = {}
         self._taken: set[str] = set()
         self._results: list[Result] = []
@@ -120,7 +133,7 @@ class Optimizer:
         for suggestion in itertools.chain(given, modelled, drawn):
             if key(suggestion.config) not in self._taken:
                 self.take(suggestion.config)
-                return suggestion
+                return suggestion._replace(cutoffs=self._cutoffs(suggestion, seed))
         return None
 
     def take(self, config: Config) -> None:
@@ -134,15 +147,16 @@ class Optimizer:
         del self._pending[key(asked)]
         self.take(config)
 
-    def tell(self, config: Config, value: float | None, seconds: float = 0.0) -> None:
+    def tell(self, config: Config, value: float | None, seconds: float = 0.0, curve: Curve | None = None) -> None:
         """``None`` is a failure. The model sees it as the worst value so far."""
         self._pending.pop(key(config), None)
         self._taken.add(key(config))
         if not self._space.searches(config):
             return
         self._backend.spent(config, seconds)
-        self._results.append(Result(config, value, seconds))
+        self._results.append(Result(config, value, seconds, curve))
         if value is not None:
+            self._has_steps |= curve is not None and len(curve.values) > 1
             self._successes, self._worst = self._successes + 1, max(self._worst, value)
             if len(self._first_values) < units.SAMPLE:
                 self._first_values.add(value)
@@ -159,10 +173,24 @@ class Optimizer:
     def _from_model(self, seed: int) -> Iterator[Suggestion]:
         if self._successes < 2 or len(self._taken) >= self._space.size:
             return
+        if suggestion := self._consult(self._new_suggestion, seed):
+            yield suggestion
+
+    def _cutoffs(self, suggestion: Suggestion, seed: int) -> dict[int, float] | None:
+        """The caller's own configurations run to their end, and so does a start that other optimizers share."""
+        is_shared = self._shared_start and suggestion.origin == "initial"
+        if not (self._class.stops_trials and self._has_steps) or is_shared:
+            return None
+        if key(suggestion.config) in self._never_stopped:
+            return None
+        return self._consult(lambda: self._backend.cutoffs(suggestion.config), seed)
+
+    def _consult(self, question: Callable[[], Answer], seed: int) -> Answer | None:
+        """``None`` if the backend's model fails."""
         try:
             with self._isolated(seed):
                 self._update_backend()
-                suggestion = self._new_suggestion()
+                return question()
         except MODEL_ERRORS as error:
             if not self._has_warned:
                 log.warning(
@@ -170,9 +198,7 @@ class Optimizer:
                     "This trial is chosen at random, as is any later one where it fails again; see the column 'origin'."
                 )
             self._is_broken = self._has_warned = True
-            return
-        if suggestion:
-            yield suggestion
+            return None
 
     def _build_backend(self) -> None:
         self._backend = self._class(self._space, self._name, self._budget, self._seed, self._options)
@@ -186,9 +212,13 @@ class Optimizer:
         if self._is_broken or suitable != self._units:
             self._units = suitable
             self._build_backend()
-        for config, value, _ in self._results[self._n_observed :]:
+        for result in self._results[self._n_observed :]:
+            config, value = result.config, result.value
             observed = self._observed.setdefault(key(config), self._worst if value is None else value)
-            self._backend.observe(config, self._in_units(observed))
+            if self._class.stops_trials:
+                self._backend.observe_curve(config, result.whole_curve())
+            else:
+                self._backend.observe(config, self._in_units(observed))
         self._n_observed = len(self._results)
 
     def _in_units(self, value: float) -> float:

@@ -3,7 +3,7 @@
 import importlib.util
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +18,16 @@ class Suggestion(NamedTuple):
     config: Config
     origin: str
     """``initial`` (given, or of the initial design), ``model`` or ``random``."""
+    cutoffs: Mapping[int, float] | None = None
+    """The optimizer fills these in, from :meth:`Backend.cutoffs`."""
+
+
+class Curve(NamedTuple):
+    """A trial's value after each of its steps, and each step's seconds."""
+
+    values: Sequence[float]
+    seconds: Sequence[float]
+    stopped: bool = False
 
 
 class Options(Strict):
@@ -39,6 +49,8 @@ class Backend(ABC):
     """Say no if it draws from ``isolation.generator`` only. Draws in other threads then cannot upset it."""
     needs_ordinary_values: ClassVar[bool] = False
     """Whether values of an extreme scale or offset are to be converted for it. See ``units.py``."""
+    stops_trials: ClassVar[bool] = False
+    """Whether it is asked for :meth:`cutoffs`, and given results through :meth:`observe_curve`."""
     loggers: ClassVar[tuple[str, ...]] = ()
     """Its libraries' loggers, which are kept quiet while it works."""
 
@@ -62,6 +74,14 @@ class Backend(ABC):
 
     def repeated(self, config: Config, value: float) -> None:  # noqa: B027
         """The last suggestion was a repeat and will not be trained; ``value`` can stand for its result."""
+
+    def observe_curve(self, config: Config, curve: Curve) -> None:
+        """Learn a result. An objective that is no generator has one step, and a failed trial ends with infinity."""
+        raise NotImplementedError
+
+    def cutoffs(self, config: Config) -> dict[int, float]:
+        """By step, from 1: the highest value with which the trial of ``config`` shall go on."""
+        raise NotImplementedError
 
 
 @contextmanager

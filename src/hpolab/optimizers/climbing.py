@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial import KDTree
 
 from hpolab.optimizers.isolation import generator
 from hpolab.optimizers.space import Space, Vector
@@ -15,17 +15,25 @@ INACTIVE = -1.0
 """Stands for NaN, which equals nothing."""
 
 
-def climb(space: Space, score: Callable[[Vector], Vector], starts: Vector, taken: Vector) -> Vector | None:
+def climb(
+    space: Space,
+    score: Callable[[Vector], Vector],
+    starts: Vector,
+    taken: Vector,
+    random_points: int = RANDOM_POINTS,
+    steps: tuple[float, ...] = STEPS,
+) -> Vector | None:
     """The lowest-scoring vector found, from random points and from near ``starts``, that is not ``taken``.
 
     An inactive hyper-parameter is NaN in all that is given, scored and returned.
     """
     starts, taken = (np.nan_to_num(vectors, nan=INACTIVE) for vectors in (starts, taken))
-    points = np.vstack([_uniform(space, RANDOM_POINTS), _mutate(space, starts, STEPS[0])])
-    best, best_scores = points[:0], np.empty(0)
-    for step in (*STEPS, None):
+    points = np.vstack([_uniform(space, random_points), _mutate(space, starts, steps[0])])
+    best, best_scores, tree = points[:0], np.empty(0), KDTree(taken)
+    for step in (*steps, None):
         points = np.unique(np.nan_to_num(space.obeying_rules(points), nan=INACTIVE), axis=0)
-        points = points[cdist(points, np.vstack([taken, best]), "sqeuclidean").min(axis=1) > 1e-12]
+        for known in (tree, KDTree(best)):
+            points = points[np.isinf(known.query(points, distance_upper_bound=1e-6)[0])]
         if len(points):
             pool, scores = np.vstack([best, points]), np.concatenate([best_scores, score(_with_gaps(points))])
             order = np.lexsort((generator.random(len(scores)), scores))[:PARENTS]

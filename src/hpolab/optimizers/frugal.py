@@ -1,33 +1,70 @@
-"""Our own: the trial with the most expected improvement per expected second, by two Gaussian processes."""
+"""Our own: the trial with the most expected improvement for its cost, stopped once it is unlikely to end as the best.
 
-from typing import Any
+docs/frugal.md explains it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-import sklearn
 from scipy import special, stats
 
-from hpolab.optimizers import surrogates
-from hpolab.optimizers.backend import Backend, Suggestion
+from hpolab.optimizers.backend import Backend, Curve, Suggestion
 from hpolab.optimizers.climbing import climb
-from hpolab.optimizers.space import Config, Dimension, Vector, key
+from hpolab.optimizers.curves import Curves
+from hpolab.optimizers.forecast import Forecast
+from hpolab.optimizers.isolation import generator
+from hpolab.optimizers.space import Config, Dimension, Vector
+from hpolab.optimizers.surrogates import Inputs, Kernel, ScoreModel, cost_model
 
 LEAST_SECONDS = 0.05
 """No trial counts as cheaper: a suggestion takes time too, and so short a timing is mostly noise."""
 MOST_STARTS = 10
 BEST_KEPT, OTHERS_KEPT = 30, 90
 """The models learn from so many trials at most, which bounds the time of a suggestion."""
+FIRST_FIT, REFIT_GROWTH = 6, 1.15
+RANDOM_POINTS, MUTATIONS = 200, (0.2, 0.1, 0.03)
+PATIENCE = 0.5
+"""A trial stops once its chance of being the best is below this share of what it was, times the share of time left."""
+LEAST_SHARE = 0.04
+"""No trial is stopped before it has used this share of its time: waiting costs little, and first steps mislead most."""
+
+
+class Strategy(NamedTuple):
+    pessimism: float
+    """An unseen region is taken to be so many deviations worse than the mean trial. That acts as a trust region."""
+    margin: float
+    """Only an improvement beyond so many deviations counts."""
+    cost_power: float
+    """The expected improvement is divided by the expected seconds to this power."""
+
+
+WITHOUT_STEPS = Strategy(pessimism=1.0, margin=0.0, cost_power=1.0)
+WITH_STEPS = Strategy(pessimism=0.0, margin=0.2, cost_power=0.5)
+"""Bolder, because a poor trial is stopped, and so costs little."""
+
+
+class Models(NamedTuple):
+    score: ScoreModel
+    log_seconds: Callable[[Vector], Vector]
+    forecast: Forecast | None
+    best_score: float
+    leaders: Vector
 
 
 class Frugal(Backend):
-    supports_rules = True
+    supports_rules = stops_trials = True
+    uses_global_generator = False
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._seconds: dict[str, float] = {}
-        self._vectors: list[Vector] = []
-        self._values: list[float] = []
-        self._log_costs: list[float] = []
-        self._value_model = surrogates.ValueModel()
+        self._vectors = np.empty((0, len(self.space.dimensions)))
+        self._curves, self._inputs = Curves(), Inputs(self.space)
+        self._models: Models | None = None
+        self._adopt(WITHOUT_STEPS)
+
+    def _adopt(self, strategy: Strategy) -> None:
+        self._strategy, self._kernel, self._fitted_at = strategy, Kernel(self._inputs, strategy.pessimism), 0
 
     def own_start(self) -> list[Config]:
         """Small trials that try each category, and then the middle of the space.
@@ -38,37 +75,72 @@ class Frugal(Backend):
         starts = np.column_stack([_start_levels(dimension, count) for dimension in self.space.dimensions])
         return [self.space.config(vector) for vector in self.space.obeying_rules(starts)]
 
-    def spent(self, config: Config, seconds: float) -> None:
-        self._seconds[key(config)] = seconds
-
     def observe(self, config: Config, value: float) -> None:
-        self._vectors.append(self.space.vector(config))
-        self._values.append(value)
-        self._log_costs.append(np.log(max(self._seconds[key(config)], LEAST_SECONDS)))
+        self.observe_curve(config, Curve([value], [0.0]))
+
+    def observe_curve(self, config: Config, curve: Curve) -> None:
+        self._vectors = np.vstack([self._vectors, self.space.vector(config)])
+        self._curves.add(curve)
+        self._models = None
+        if len(self._curves.steps) > 1 and self._strategy is not WITH_STEPS:
+            self._adopt(WITH_STEPS)
 
     def suggest(self, pending: list[Config]) -> Suggestion | None:
-        known, order = len(self._values), np.argsort(self._values, kind="stable")
-        kept = np.append(order[:BEST_KEPT], np.random.permutation(order[BEST_KEPT:])[:OTHERS_KEPT])
-        vectors = np.array(self._vectors + [self.space.vector(config) for config in pending])
-        # Ranks on a normal scale: neither the units nor a diverged trial matter.
-        ranks = special.ndtri((stats.rankdata(self._values)[kept] - 0.5) / known)
-        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            inputs, in_training = (surrogates.inputs(self.space, rows) for rows in (vectors[kept], vectors[known:]))
-            log_gain = self._value_model.fit(inputs, ranks, in_training, known)
-            log_seconds = surrogates.cost_model(inputs, np.array(self._log_costs)[kept])
+        in_training = np.reshape([self.space.vector(config) for config in pending], (-1, len(self.space.dimensions)))
+        self._models = models = self._fit(in_training)
+        target = models.best_score - self._strategy.margin
 
-            def score(points: Vector) -> Vector:
-                candidates = surrogates.inputs(self.space, points)
-                return log_seconds(candidates) - log_gain(candidates)
+        def loss(points: Vector) -> Vector:
+            inputs = self._inputs(points)
+            return self._strategy.cost_power * models.log_seconds(inputs) - models.score.log_improvement(inputs, target)
 
-            vector = climb(self.space, score, vectors[order[:3]], vectors)
+        taken = np.vstack([self._vectors, in_training])
+        vector = climb(self.space, loss, models.leaders, taken, RANDOM_POINTS, MUTATIONS)
         return None if vector is None else Suggestion(self.space.config(vector), "model")
+
+    def cutoffs(self, config: Config) -> dict[int, float]:
+        models = self._models or self._fit(self._vectors[:0])
+        assert models.forecast
+        point = self._inputs(self.space.vector(config)[None])
+        mean, deviation = models.score.predict(point)
+        chance = max(special.ndtr((models.best_score - mean) / deviation).item(), 1e-9)
+        return {
+            step: models.forecast.cutoff(point, column, PATIENCE * chance * (1 - share))
+            for column, (step, share) in enumerate(zip(self._curves.steps, self._curves.shares(), strict=True))
+            if LEAST_SHARE < share < 1
+        }
+
+    def _fit(self, in_training: Vector) -> Models:
+        """The score of a trial in training is taken to be mediocre. That of a stopped one is its forecast end."""
+        inputs, values, forecast = self._inputs(self._vectors), self._curves.values, None
+        if self._strategy is WITH_STEPS:
+            forecast = Forecast(inputs, values, self._inputs.lengths[self._inputs.groups])
+            scores, errors = forecast.ends()
+        else:  # Ranks on a normal scale: neither the units nor a diverged trial matter.
+            scores, errors = special.ndtri((stats.rankdata(values[:, 0]) - 0.5) / len(values)), np.zeros(len(values))
+        order = np.argsort(scores, kind="stable")
+        kept = np.append(order[:BEST_KEPT], generator.permutation(order[BEST_KEPT:])[:OTHERS_KEPT])
+        # An error is cut to the range of the scores, which the models learn standardised.
+        low, high = (np.clip(scores + side * errors, scores.min(), scores.max()) for side in (-1, 1))
+        spread = scores[kept].std() or 1
+        scores, errors = (scores - scores[kept].mean()) / spread, (high - low) / 2 / spread
+        if len(scores) >= max(FIRST_FIT, REFIT_GROWTH * self._fitted_at):
+            self._kernel.fit(inputs[kept], scores[kept], errors[kept])
+            self._fitted_at = len(scores)
+        seen, zeros = np.vstack([inputs[kept], self._inputs(in_training)]), np.zeros(len(in_training))
+        return Models(
+            ScoreModel(self._kernel, seen, np.append(scores[kept], zeros), np.append(errors[kept], zeros)),
+            cost_model(inputs[kept], np.log(np.maximum(self._curves.whole_seconds()[kept], LEAST_SECONDS))),
+            forecast,
+            scores[~np.isnan(values[:, -1])].min(),
+            self._vectors[order[:3]],
+        )
 
 
 def _start_levels(dimension: Dimension, count: int) -> Vector:
     """A whole number mostly counts something, and more of it mostly takes longer: it starts a quarter of the way up."""
     if dimension.categorical:
-        return np.resize(np.random.permutation(int(dimension.size)), count).astype(float)
+        return np.resize(generator.permutation(int(dimension.size)), count).astype(float)
     numbers = {type(choice) for choice in dimension.choices} & {int, float}
     small = 0.25 if dimension.integer or numbers == {int} else 0.5
     span = dimension.size - 1 if dimension.choices else 1

@@ -10,7 +10,7 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from hpolab.errors import SearchError
-from hpolab.study.outcome import Objective, Outcome
+from hpolab.study.outcome import Cutoffs, Objective, Outcome
 from hpolab.study.worker import PackedObjective, Packer, Worker
 
 PATIENCE_SECONDS = 60
@@ -31,10 +31,10 @@ class ObjectivePlugin(WorkerPlugin):
             child.close()
 
 
-def _run(name: str, config: dict[str, Any], seed: int) -> Outcome:
+def _run(name: str, config: dict[str, Any], seed: int, cutoffs: Cutoffs | None) -> Outcome:
     plugin = get_worker().plugins[name]
     assert isinstance(plugin, ObjectivePlugin)
-    return plugin.children.setdefault(threading.get_ident(), Worker()).run(plugin.packed, config, seed)
+    return plugin.children.setdefault(threading.get_ident(), Worker()).run(plugin.packed, config, seed, cutoffs)
 
 
 def _pass_on(outcome: Future[Outcome], start: float, task: Future[Outcome]) -> None:
@@ -70,14 +70,16 @@ class Cluster:
                 raise SearchError(f"The Dask cluster at {self._address} has no workers, or is gone: {error}") from None
         return self._threads
 
-    def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:
+    def submit(
+        self, objective: Objective, config: dict[str, Any], seed: int, cutoffs: Cutoffs | None = None
+    ) -> Future[Outcome]:
         packed = self._packer.pack(objective)
         if packed.name != self._registered:
             self._unregister()
             self._client.register_plugin(ObjectivePlugin(packed), name=packed.name)
             self._registered = packed.name
         outcome: Future[Outcome] = Future()
-        task = self._executor.submit(_run, packed.name, config, seed)
+        task = self._executor.submit(_run, packed.name, config, seed, cutoffs)
         task.add_done_callback(partial(_pass_on, outcome, time.perf_counter()))
         return outcome
 

@@ -38,7 +38,7 @@ def run(
                     finish(queue, Trial(job, known[job.key]), trained=False)
                 else:
                     if job.key not in waiting:
-                        futures[pool.submit(objective, job.config, job.seed)] = job.key
+                        futures[pool.submit(objective, job.config, job.seed, job.cutoffs)] = job.key
                     waiting.setdefault(job.key, []).append((queue, job))
                 return True
         return False
@@ -56,7 +56,7 @@ def run(
                 except CancelledError:
                     raise SearchError("The cluster dropped a trial. The same command will go on from here.") from None
                 key = futures.pop(future)
-                if outcome.value is not None:
+                if outcome.value is not None and not outcome.stopped:
                     known[key] = outcome
                 for place, (queue, job) in enumerate(waiting.pop(key)):
                     finish(queue, Trial(job, outcome), trained=place == 0)

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import loky
 
-from hpolab.study.outcome import Objective, Outcome, evaluate
+from hpolab.study.outcome import Cutoffs, Objective, Outcome, evaluate
 from hpolab.study.worker import PackedObjective, Packer, Worker
 
 MAX_DEFAULT_WORKERS = 16
@@ -22,7 +22,9 @@ class Pool(Protocol):
     def size(self) -> int:
         """How many trials can run at once, now."""
 
-    def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]: ...
+    def submit(
+        self, objective: Objective, config: dict[str, Any], seed: int, cutoffs: Cutoffs | None = None
+    ) -> Future[Outcome]: ...
 
     def close(self) -> None:
         """Stop whatever is in training."""
@@ -32,9 +34,11 @@ class InProcess:
     def size(self) -> int:
         return 1
 
-    def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:
+    def submit(
+        self, objective: Objective, config: dict[str, Any], seed: int, cutoffs: Cutoffs | None = None
+    ) -> Future[Outcome]:
         future: Future[Outcome] = Future()
-        future.set_result(evaluate(objective, config, seed))
+        future.set_result(evaluate(objective, config, seed, cutoffs))
         return future
 
     def close(self) -> None:
@@ -53,13 +57,15 @@ class Processes:
     def size(self) -> int:
         return len(self._workers)
 
-    def submit(self, objective: Objective, config: dict[str, Any], seed: int) -> Future[Outcome]:
-        return self._threads.submit(self._run, self._packer.pack(objective), config, seed)
+    def submit(
+        self, objective: Objective, config: dict[str, Any], seed: int, cutoffs: Cutoffs | None = None
+    ) -> Future[Outcome]:
+        return self._threads.submit(self._run, self._packer.pack(objective), config, seed, cutoffs)
 
-    def _run(self, packed: PackedObjective, config: dict[str, Any], seed: int) -> Outcome:
+    def _run(self, packed: PackedObjective, config: dict[str, Any], seed: int, cutoffs: Cutoffs | None) -> Outcome:
         worker = self._idle.get()
         try:
-            return worker.run(packed, config, seed)
+            return worker.run(packed, config, seed, cutoffs)
         finally:
             self._idle.put(worker)
 

@@ -13,10 +13,11 @@ import pandas as pd
 
 from hpolab.errors import InputError
 from hpolab.optimizers import Optimizer, name_of
-from hpolab.optimizers.backend import Backend
+from hpolab.optimizers.backend import Backend, Curve
 from hpolab.optimizers.space import Space, key
 from hpolab.study import failures
 from hpolab.study.journal import Journal
+from hpolab.study.outcome import Cutoffs
 from hpolab.study.trial import COLUMNS, Job, Trial, table
 
 MAX_BUDGET, MAX_WORKERS = 1_000_000, 1024
@@ -198,8 +199,7 @@ class Search(TrialQueue):
             if self._asked - self._told == self.plan.workers:
                 if not (trial := self.trials.get(self._told)):
                     return None
-                value = None if trial.outcome.value is None else self.plan.sign * trial.outcome.value
-                self._optimizer.tell(trial.job.config, value, trial.outcome.train_seconds)
+                self._tell(trial)
                 self._told += 1
             recorded, start = self.trials.get(self._asked), time.process_time()
             if recorded and recorded.job.origin == REUSED:
@@ -214,10 +214,18 @@ class Search(TrialQueue):
             elif key(suggestion.config) not in self._recorded:
                 self._asked += 1
                 seconds = time.process_time() - start
-                return Job(self._asked - 1, suggestion.config, self.plan.seed, suggestion.origin, seconds)
+                cutoffs = Cutoffs(suggestion.cutoffs, self.plan.sign) if suggestion.cutoffs else None
+                return Job(self._asked - 1, suggestion.config, self.plan.seed, suggestion.origin, seconds, cutoffs)
         return None
 
+    def _tell(self, trial: Trial) -> None:
+        outcome, sign = trial.outcome, self.plan.sign
+        curve = Curve([sign * value for value in outcome.step_values], outcome.step_seconds, outcome.stopped)
+        value = None if outcome.value is None else sign * outcome.value
+        self._optimizer.tell(trial.job.config, value, outcome.train_seconds, curve)
+
     def finish(self, trial: Trial) -> None:
+        trial = replace(trial, job=replace(trial.job, cutoffs=None))  # As a journal gives it back.
         super().finish(replace(trial, elapsed=self.elapsed()) if self.plan.seconds else trial)
         self._n_searched += 1
         if self._n_searched == HOPELESS_AFTER and failures.are_alike(first := _searched(self.ordered())):

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from hpolab.optimizers.space import Config, key
-from hpolab.study.outcome import Outcome
+from hpolab.study.outcome import Cutoffs, Outcome
 
 COLUMNS = ("value", "status", "train_seconds", "suggest_seconds", "origin", "reason")
 
@@ -21,11 +21,12 @@ class Job:
     seed: int
     origin: str = "given"
     suggest_seconds: float = 0.0
+    cutoffs: Cutoffs | None = field(default=None, compare=False)
 
     @property
     def key(self) -> str:
         """Two jobs of one objective with the same key give the same outcome."""
-        return key([self.config, self.seed])
+        return key([self.config, self.seed, self.cutoffs] if self.cutoffs else [self.config, self.seed])
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Trial:
 
     @property
     def status(self) -> str:
-        return "failed" if self.outcome.value is None else "ok"
+        if self.outcome.value is None:
+            return "failed"
+        return "stopped" if self.outcome.stopped else "ok"
 
     def fields(self) -> dict[str, Any]:
         job, outcome = self.job, self.outcome
@@ -48,13 +51,23 @@ class Trial:
         job, outcome = self.job, self.outcome
         line = {"trial": job.number, "config": job.config, "seed": job.seed}
         line |= {} if self.elapsed is None else {"elapsed": self.elapsed}
+        if outcome.step_values:
+            line |= {"step_values": outcome.step_values, "step_seconds": outcome.step_seconds}
         return key(line | self.fields() | {"metrics": outcome.metrics, "machine": outcome.machine})
 
     @classmethod
     def from_json(cls, line: dict[str, Any]) -> Self:
         job = Job(line["trial"], dict(line["config"]), line["seed"], line["origin"], line["suggest_seconds"])
         details = dict(line["metrics"]), line["reason"], line["machine"]
-        return cls(job, Outcome(line["value"], line["train_seconds"], *details), line.get("elapsed"))
+        outcome = Outcome(
+            line["value"],
+            line["train_seconds"],
+            *details,
+            step_values=tuple(line.get("step_values", ())),
+            step_seconds=tuple(line.get("step_seconds", ())),
+            stopped=line.get("status") == "stopped",
+        )
+        return cls(job, outcome, line.get("elapsed"))
 
 
 def table(trials: Iterable[Trial], reserved: Collection[str] = ()) -> pd.DataFrame:
@@ -69,6 +82,8 @@ def table(trials: Iterable[Trial], reserved: Collection[str] = ()) -> pd.DataFra
     configs[uniform] = configs[uniform].infer_objects()
     fields = pd.DataFrame([trial.fields() for trial in trials], index).astype({"value": float})
     metrics = pd.DataFrame([dict(sorted(trial.outcome.metrics.items())) for trial in trials], index)
+    if any(steps := [len(trial.outcome.step_values) for trial in trials]):
+        fields["steps"], reserved = steps, [*reserved, "steps"]
     configs = configs.rename(columns=lambda name: f"param_{name}" if name in reserved else name)
     taken = {*configs.columns, *COLUMNS, *reserved}
     metrics = metrics.rename(columns=lambda name: f"metric_{name}" if name in taken else name)

@@ -8,7 +8,7 @@ import signal
 import threading
 import time
 import uuid
-from concurrent.futures import BrokenExecutor, CancelledError, Future
+from concurrent.futures import BrokenExecutor, CancelledError
 from typing import Any, NamedTuple
 
 import loky
@@ -17,7 +17,7 @@ from loky.backend.context import LokyContext
 
 from hpolab.errors import InputError, SearchError
 from hpolab.study import shipping
-from hpolab.study.outcome import Objective, Outcome, evaluate
+from hpolab.study.outcome import Cutoffs, Objective, Outcome, Steps, begin, follow, timed_out
 
 ENVIRONMENT = {
     # One thread each: faster than sharing cores, and the sums do not depend on the number of cores.
@@ -29,6 +29,8 @@ ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "2",
 }
 ATTEMPTS = 3
+GRACE_SECONDS = 2.0
+"""A generator that is past its time limit has so long to end its step and be closed, before it is killed."""
 MAX_GROWTH_BYTES = 400_000_000
 """A process that has grown by more since its first trial is replaced. JAX, for one, keeps all that it compiles."""
 
@@ -67,7 +69,9 @@ class Worker:
         self._closed = False
         self._lock = threading.RLock()
 
-    def run(self, packed: PackedObjective, config: dict[str, Any], seed: int) -> Outcome:
+    def run(
+        self, packed: PackedObjective, config: dict[str, Any], seed: int, cutoffs: Cutoffs | None = None
+    ) -> Outcome:
         """A trial fails if it outlasts its limit, or if each of several processes dies of it."""
         start = time.perf_counter()
         for _ in range(ATTEMPTS):
@@ -75,8 +79,7 @@ class Worker:
                 if self._loaded_name != packed.name:
                     self._submit(_unpack, packed.pickled).result()
                     self._loaded_name, self._first_size = packed.name, 0
-                trial: Future[tuple[Outcome, int]] = self._submit(_evaluate, config, seed, packed.cpu_time)
-                outcome, size = trial.result(packed.time_limit)
+                outcome, size = self._train(packed, config, seed, cutoffs)
                 self._first_size = self._first_size or size
                 if size - self._first_size > MAX_GROWTH_BYTES:
                     self._kill()
@@ -84,10 +87,18 @@ class Worker:
             except TimeoutError:
                 self._kill()
                 assert packed.time_limit is not None
-                return Outcome(None, packed.time_limit, reason=f"stopped at the time limit of {packed.time_limit:g} s")
+                return timed_out(packed.time_limit)
             except BrokenExecutor:
                 self._kill()
         return Outcome(None, time.perf_counter() - start, reason=f"the worker process died {ATTEMPTS} times")
+
+    def _train(
+        self, packed: PackedObjective, config: dict[str, Any], seed: int, cutoffs: Cutoffs | None
+    ) -> tuple[Outcome, int]:
+        """The outcome, and the size of the process after it."""
+        limit = packed.time_limit
+        ended: tuple[Outcome, int] | None = self._submit(_begin, config, seed, packed.cpu_time).result(limit)
+        return ended or self._submit(_follow, cutoffs, packed.cpu_time, limit).result(limit and limit + GRACE_SECONDS)
 
     def _submit(self, *call: Any) -> Any:
         with self._lock:
@@ -116,6 +127,7 @@ class Worker:
 
 
 _objectives: list[Objective] = []
+_begun: list[Steps] = []
 
 
 def _start(parent: int) -> None:
@@ -140,5 +152,13 @@ def _unpack(pickled: bytes) -> None:
         raise SearchError(f"A worker cannot load the objective: {type(error).__name__}: {error}") from error
 
 
-def _evaluate(config: dict[str, Any], seed: int, cpu_time: bool) -> tuple[Outcome, int]:
-    return evaluate(_objectives[0], config, seed, cpu_time), psutil.Process().memory_info().rss
+def _begin(config: dict[str, Any], seed: int, cpu_time: bool) -> tuple[Outcome, int] | None:
+    """``None`` if the objective is a generator, which then waits for :func:`_follow`."""
+    if isinstance(begun := begin(_objectives[0], config, seed, cpu_time), Outcome):
+        return begun, psutil.Process().memory_info().rss
+    _begun.append(begun)
+    return None
+
+
+def _follow(cutoffs: Cutoffs | None, cpu_time: bool, time_limit: float | None) -> tuple[Outcome, int]:
+    return follow(_begun.pop(), cutoffs, cpu_time, time_limit), psutil.Process().memory_info().rss

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import Future
 
 from hpolab.optimizers.space import Config, key
-from hpolab.study.outcome import Objective, Outcome
+from hpolab.study.outcome import Cutoffs, Objective, Outcome
 from hpolab.study.pools import Pool
 from hpolab.study.trial import Trial
 from hpolab.tuning import blending, candidates, choice
@@ -46,7 +46,9 @@ class Clock:
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
 
-    def submit(self, objective: Objective, config: Config, seed: int) -> Future[Outcome]:
+    def submit(
+        self, objective: Objective, config: Config, seed: int, cutoffs: Cutoffs | None = None
+    ) -> Future[Outcome]:
         is_default, is_training = config in self._tuning.defaults, any(not one.done() for one in self._started)
         seconds = self._pace(config) * self._job.cost(config, self._job.split.folds)
         if candidates.kind_of(config) not in self._prepared:
@@ -56,7 +58,7 @@ class Clock:
             self._refusals = 0
             self._started = [
                 *(one for one in self._started if not one.done()),
-                self._pool.submit(objective, config, seed),
+                self._pool.submit(objective, config, seed, cutoffs),
             ]
             return self._started[-1]
         self._refusals += not (is_default or fits)

@@ -9,7 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from hpolab.optimizers.space import Config
-from hpolab.study.outcome import Objective, Outcome, evaluate
+from hpolab.study.outcome import Cutoffs, Objective, Outcome, evaluate
 from hpolab.tuning.validation import Stop
 
 
@@ -26,8 +26,10 @@ class Threads:
     def size(self) -> int:
         return self._size
 
-    def submit(self, objective: Objective, config: Config, seed: int) -> Future[Outcome]:
-        return self._executor.submit(evaluate, objective, config, seed)
+    def submit(
+        self, objective: Objective, config: Config, seed: int, cutoffs: Cutoffs | None = None
+    ) -> Future[Outcome]:
+        return self._executor.submit(evaluate, objective, config, seed, cutoffs)
 
     def evaluate(
         self, stage: str, objective: Objective, configs: Mapping[str, Config], seeds: Iterable[int]
