@@ -41,7 +41,7 @@ class Case:
     verdict: str
     evidence: str
     remark: str
-    """The condition; and how many rows these are, if others under that condition came out otherwise."""
+    """The condition; how many rows these are, if others under it came out otherwise; and a lack of repeats."""
 
     def link(self, here: bool = False) -> str:
         return ("" if here else f"{quote(self.notebook)}.html") + (f"#{self.evidence}" if self.evidence else "")
@@ -84,7 +84,8 @@ def _cases(rows: Sequence[Row], subjects: Mapping[str, str]) -> Iterable[Case]:
             first = alike[0]
             things = "numbers" if "reproduced" in verdict else "comparisons"
             share = f"in {len(alike)} of {len(rows)} {things}" if len(alike) < len(rows) else ""
-            remark = ", ".join(filter(None, [first["condition"], share]))
+            is_bare = verdict == verdicts.INCONCLUSIVE and not any(row["interval"] for row in alike)
+            remark = ", ".join(filter(None, [first["condition"], share, "too few repeats to tell" if is_bare else ""]))
             yield Case(first["notebook"], subjects.get(first["notebook"], ""), verdict, first["evidence"], remark)
 
 

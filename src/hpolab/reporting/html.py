@@ -29,11 +29,17 @@ def unlinked(text: str) -> str:
     return _LINK.sub(r"\1", text)
 
 
+def _titled(caption: str) -> tuple[str, str]:
+    """A caption's first sentence, with any "Figure 2." before it, and the rest."""
+    title, rest = re.findall(r"(?s)^((?:(?:Figure|Table) \d+\. )?.*?(?:[.?] |\Z))(.*)", caption)[0]
+    return title.strip(), rest
+
+
 @cache
 def _templates() -> Environment:
     loader = FileSystemLoader(TEMPLATES)
     found = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    found.filters |= {"linked": linked, "unlinked": unlinked}
+    found.filters |= {"linked": linked, "unlinked": unlinked, "titled": _titled}
     return found
 
 

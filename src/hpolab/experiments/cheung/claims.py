@@ -125,12 +125,12 @@ def findings(
         f"We trained the paper's four {models} again, and {'all' if close == len(numbers) else f'{close} of the'} "
         f"[{len(numbers)} scores](#table{paper.table}_published) came within {paper.tolerance:.0%} of those printed. "
     )
-    winners = "All three" if len(better) == len(TUNED) else listing(list(map(name, better))) or "None"
+    winners = {0: "None", len(TUNED): "All three"}.get(len(better), "One" if len(better) == 1 else "Two")
     return [
         (numbers_found if numbers else "")
         + f"The {paper.models} that the paper found with GP has a test MSE of {float(gp.ours):.2f} here, and Human has "
-        f"{float(human.ours):.2f}. Of its three tuned {models}, {winners if 0 < len(better) < 3 else winners.lower()} "
-        f"{'beats' if len(better) < 2 else 'beat'} Human by [more than chance explains](#published).",
+        f"{float(human.ours):.2f}. {winners} of the paper's tuned {models} {'beats' if len(better) < 2 else 'beat'} "
+        "Human by [more than chance explains](#published).",
         f"Our own{'' if full_size else ', reduced'} searches find {models} with a test MSE {span(ours, '.2f')} "
         f"([Figure {figure}](#figure{figure})). The paper's are {span(printed, '.2f')}, and {name(rival)} has "
         f"{tested['human']:.2f} on the same terms as ours.",

@@ -23,7 +23,7 @@ def run_in_blocks(runs: Runs, channels: Sequence[str], num_blocks: int, block_le
     figure, rows = panels(rows=len(channels), height=1.2 * len(channels) + 0.6, sharex=True)
     for axes, channel in zip(rows, channels, strict=True):
         axes.plot(readings[channel].to_numpy(), color="black", linewidth=1)
-        axes.set_title(channel.replace("_", " ").capitalize(), loc="left", pad=3)
+        axes.set_title(channel.replace("_", " ").title(), loc="left", pad=3)
         for start in starts:
             axes.axvspan(start, start + block_length - 1, color=colour("gp"), alpha=0.18, linewidth=0)
     rows[-1].set_xlabel("Time step")

@@ -38,7 +38,7 @@ def in_place_of(
 ) -> tuple[Objective | None, str]:
     """An objective that looks the trials up, if the landscape holds them all; and what to tell the reader."""
     if settings.from_landscape is None or data.stand_in_notice:
-        return None, "Every trial of these searches is trained."
+        return None, "Each trial of these searches is a trained forest, and not an entry in the table of all forests."
     landscape, dimensions = open_landscape(), Space(space).dimensions
     is_inside = set(space) == set(AXES) and all(
         d.size < 99 and set(d.levels()) <= set(AXES[d.name]) for d in dimensions

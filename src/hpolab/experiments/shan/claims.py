@@ -177,11 +177,12 @@ def findings(
     quality = told(
         IS_NO_WORSE,
         {
-            verdicts.SUPPORTED: f"With {budget} trials, MARS finds {models} as good as those of {{}} {link}.",
+            verdicts.SUPPORTED: f"With {budget} trials, MARS finds {models} as good as those of {{}}.",
             verdicts.NOT_SUPPORTED: f"With {budget} trials, MARS finds worse {models} than those of {{}}.",
-            verdicts.INCONCLUSIVE: f"It is undecided whether MARS does as well as {{}} in {budget} trials {link}.",
+            verdicts.INCONCLUSIVE: f"It is undecided whether MARS does as well as {{}} in {budget} trials.",
         },
     )
+    quality[:1] = [f"{first.removesuffix('.')} {link}." for first in quality[:1]]
     speed = told(
         SEARCHES_FASTER,
         {
