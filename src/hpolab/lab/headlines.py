@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from hpolab.analysis import verdicts
 from hpolab.reporting.names import listing
-from hpolab.reporting.terms import TERMS
+from hpolab.reporting.terms import RESEARCH_TERMS
 
 Row = Mapping[str, str]
 """A line of ``claims.csv``."""
@@ -99,7 +99,7 @@ def overview(headlines: Sequence[Headline]) -> str:
 
 
 def _as_clause(claim: str) -> str:
-    is_name = claim[1].isupper() or claim.startswith(tuple(TERMS))
+    is_name = claim[1].isupper() or claim.startswith(tuple(RESEARCH_TERMS))
     return claim if is_name else claim[0].lower() + claim[1:]
 
 

@@ -21,6 +21,7 @@ from hpolab.lab.progress import Tally
 from hpolab.reporting import outline
 from hpolab.reporting.html import page, render
 from hpolab.reporting.names import duration
+from hpolab.reporting.terms import RESEARCH_TERMS
 
 TOPICS = {
     "parameters": "the parameters",
@@ -86,7 +87,7 @@ def notebook_page(notebook: Any, folder: Path) -> str:
     code_style = "\n".join(["@media (prefers-color-scheme: light) {", *light, "}"])
     code_style += "\n".join(["@media (prefers-color-scheme: dark) {", *dark, "}"])
     files = sorted(path.name for path in folder.glob("*.csv"))
-    return page("notebook.html", summary=summary, sections=sections, code_style=code_style, files=files)
+    return page("notebook.html", RESEARCH_TERMS, summary=summary, sections=sections, code_style=code_style, files=files)
 
 
 def _section(cell: Any) -> dict[str, Any]:
@@ -214,6 +215,7 @@ def write_index(output: Path) -> list[Summary]:
     total = sum((summary.tally for summary in summaries), Tally())
     index = page(
         "index.html",
+        RESEARCH_TERMS,
         profile=output.name,
         summaries=summaries,
         papers=papers,

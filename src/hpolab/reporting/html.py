@@ -1,6 +1,7 @@
 """Pages and their parts, from the templates beside this file. They load nothing from the network."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from hpolab.reporting import layouts, outline, pictures
+from hpolab.reporting.terms import TERMS
 
 TEMPLATES = Path(__file__).with_name("templates")
 _LINK = re.compile(r"\[([^\[\]]+)\]\((#[\w-]+|\.\./docs/[\w-]+\.md(?:#[\w-]+)?)\)")
@@ -48,8 +50,8 @@ def render(part: str, **values: Any) -> str:
     return str(getattr(_templates().get_template("parts.html").module, part)(**values))
 
 
-def page(template: str, **values: Any) -> str:
-    return outline.complete(_templates().get_template(template).render(**values), render)
+def page(template: str, terms: Mapping[str, str] = TERMS, **values: Any) -> str:
+    return outline.complete(_templates().get_template(template).render(**values), render, terms)
 
 
 def figure(drawn: Figure, caption: str, name: str = "") -> str:

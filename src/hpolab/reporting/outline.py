@@ -1,12 +1,10 @@
 """What every page gets once it is written: anchors, a list of contents, tables that scroll, and its terms."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from bs4 import BeautifulSoup, Tag
-
-from hpolab.reporting.terms import TERMS
 
 LEAST_SECTIONS = 3
 """A page with fewer needs no list of contents."""
@@ -16,12 +14,12 @@ def parse(html: str) -> BeautifulSoup:
     return BeautifulSoup(html, "html.parser")
 
 
-def complete(html: str, render: Callable[..., str]) -> str:
+def complete(html: str, render: Callable[..., str], terms: Mapping[str, str]) -> str:
     """``render`` gives the HTML of a part."""
     page = parse(html)
     main: Any = page.main
-    if terms := _link_terms(page, main):
-        main.append(parse(render("terms", terms=terms)))
+    if found := _link_terms(page, main, terms):
+        main.append(parse(render("terms", terms=found)))
     _give_anchors(main)
     for table in main.find_all("table"):
         _make_scrollable(page, table)
@@ -68,11 +66,11 @@ def _make_scrollable(page: BeautifulSoup, table: Tag) -> None:
     table.wrap(page.new_tag("div", attrs={"class": "scroll", "tabindex": "0"}))
 
 
-def _link_terms(page: BeautifulSoup, main: Tag) -> list[tuple[str, str, str]]:
+def _link_terms(page: BeautifulSoup, main: Tag, terms: Mapping[str, str]) -> list[tuple[str, str, str]]:
     """Returns the anchor, the name and the meaning of each term that occurs."""
     found = []
     texts = [text for text in main.find_all(string=True) if _is_prose(text)]
-    for term, meaning in sorted(TERMS.items(), key=lambda item: item[0].lower()):
+    for term, meaning in sorted(terms.items(), key=lambda item: item[0].lower()):
         first_letter = f"[{term[0]}{term[0].upper()}]"
         pattern = re.compile(rf"(?<![\w-]){first_letter}{re.escape(term[1:])}s?(?![\w-])")
         for place, text in enumerate(texts):
