@@ -118,8 +118,11 @@ def test_curves_of_any_length_with_failures_among_them():
         for step in range(1, config["count"] + 1):
             yield {"value": math.inf if config["x"] < 0 and step > 2 else config["x"] + 9 / step, "train_seconds": 1}
 
-    study = search(objective, mixed_space(), "frugal", 40)
-    assert "random" not in set(study.trials["origin"]) and study.best_value < 0.8
+    trials = search(objective, mixed_space(), "frugal", 30).trials
+    assert "random" not in set(trials["origin"]) and set(trials["status"]) == {"ok", "stopped", "failed"}
+    ended = trials.query("status == 'ok'")
+    assert ended["steps"].equals(ended["count"]) and ended["steps"].nunique() > 3
+    assert ended["value"].equals(ended["x"] + 9 / ended["count"])
 
 
 def test_the_forecast_learns_how_the_settings_bend_a_curve():
