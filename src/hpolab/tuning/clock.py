@@ -14,6 +14,7 @@ from hpolab.tuning.steps import Tuning
 
 REPORT_SECONDS = 2.5
 NO_TIME = "it was not started, as it would not have ended in time"
+PRIOR_SECONDS = 0.3
 MAX_REFUSALS = 5
 """In a row. Then the time that is left is of no more use."""
 TUNING_SHARE = 0.15
@@ -52,7 +53,7 @@ class Clock:
         is_default, is_training = config in self._tuning.defaults, any(not one.done() for one in self._started)
         seconds = self._pace(config) * self._job.cost(config, self._job.split.folds)
         if candidates.kind_of(config) not in self._prepared:
-            seconds += self._job.candidates.features_cost([config], self._job.shape.n_runs)
+            seconds += self._overall_pace() * self._job.candidates.features_cost([config], self._job.shape.n_runs)
         fits = seconds + self._finishing(config) / self._cores < self.seconds_left() - self._reserve
         if (fits and (is_default or seconds < TUNING_SHARE * self._job.seconds)) or not (self._models or is_training):
             self._refusals = 0
@@ -73,7 +74,7 @@ class Clock:
         config, metrics = trial.job.config, trial.outcome.metrics
         spent, foreseen = metrics["fit_seconds"], self._job.cost(config, self._job.split.folds)
         self._paces[key(config)] = spent / foreseen
-        before = self._totals.get(config["model"], (0.2, 0.2))
+        before = self._totals.get(config["model"], (0.0, 0.0))
         self._totals[config["model"]] = before[0] + spent, before[1] + foreseen
         self._prepared.add(candidates.kind_of(config))
         self._models.append(choice.scored(self._job.problem, config, metrics, self._tuning.defaults))
@@ -86,8 +87,13 @@ class Clock:
         return bool(self._models) and (is_late or is_stuck)
 
     def _pace(self, config: Config) -> float:
-        spent, foreseen = self._totals.get(config["model"], (1.0, 1.0))
-        return self._paces.get(key(config), spent / foreseen)
+        """A family's first trials count together with the pace of all trials."""
+        spent, foreseen = self._totals.get(config["model"], (0.0, 0.0))
+        return self._paces.get(key(config), (spent + PRIOR_SECONDS * self._overall_pace()) / (foreseen + PRIOR_SECONDS))
+
+    def _overall_pace(self) -> float:
+        spent, foreseen = map(sum, zip((PRIOR_SECONDS, PRIOR_SECONDS), *self._totals.values(), strict=True))
+        return float(spent / foreseen)
 
     def _finishing(self, config: Config) -> float:
         return self._pace(config) * (self._job.held_out_cost(config) + self._job.final_cost(config))
@@ -102,6 +108,7 @@ class Clock:
         unseen = job.shape.n_runs - len(job.split.folds[0].fitted) - len(job.split.folds[0].scored)
         n_checks = (job.shape.n_channels > 1) + job.shape.chronological + bool(job.problem.suspects) + bool(job.lots)
         checks = n_checks * min(CHECK_SHARE * job.seconds, sum(held_out))
-        others = (job.candidates.features_cost(members, unseen) + checks) / min(self._cores, 1.5)
-        drawing = [*final, REPORT_SECONDS]
+        slowness = max(self._overall_pace(), 1)
+        others = (slowness * job.candidates.features_cost(members, unseen) + checks) / min(self._cores, 1.5)
+        drawing = [*final, slowness * REPORT_SECONDS]
         return others + sum(max(sum(costs) / self._cores, *costs) for costs in (held_out, drawing))

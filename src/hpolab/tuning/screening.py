@@ -110,23 +110,29 @@ def _by_number(statistics: Array, labels: Array, steady: bool) -> tuple[bool, bo
 
 def _equal_but_for_rounding(values: Array, labels: Array) -> bool:
     """On most runs. The commonest value is not counted, since it may be that of a gap, or of a machine at rest."""
-    counted = values != pd.Series(values).mode()[0]
+    levels, counts = np.unique(values, return_counts=True)
+    counted, differences = values != levels[counts.argmax()], np.abs(values - labels) - 2e-7 * np.abs(labels)
+    if counted.sum() < 10 or np.quantile(differences[counted], 0.9) > 0.2 * labels.std():
+        return False
     steps = 10.0 ** -np.arange(7)
     coarsest = max(
         next((step for step in steps if np.allclose(part / step, np.round(part / step), 2e-7, 1e-6)), 0.0)
         for part in (values[counted], labels)
     )
-    tolerance = min(0.501 * coarsest, 0.2 * labels.std()) + 2e-7 * np.abs(labels)
-    return bool(counted.sum() >= 10 and np.mean((np.abs(values - labels) <= tolerance)[counted]) > 0.9)
+    return bool(np.quantile(differences[counted], 0.9) <= 0.501 * coarsest)
 
 
 def _by_level(statistics: Array, labels: Array) -> tuple[bool, bool]:
     """A copy ends each run on a level that stands for its label, one level for each label."""
-    pairs = pd.DataFrame({"level": statistics[:, profiles.LAST], "label": labels}).value_counts()
-    n_levels = pairs.index.get_level_values("level").nunique()
-    told = pairs.groupby("label").sum().rdiv(pairs.groupby("level").head(1).groupby("label").sum()).fillna(0).mean()
-    is_copy = len(pairs) == n_levels == pairs.index.get_level_values("label").nunique() <= len(labels) / 2
-    return is_copy, bool(told > 0.95 and n_levels <= len(labels) / 4)
+    levels, kinds = (pd.factorize(values)[0] for values in (statistics[:, profiles.LAST], labels))
+    if levels.max() >= len(labels) / 2:
+        return False, False
+    counts = np.zeros((levels.max() + 1, kinds.max() + 1))
+    np.add.at(counts, (levels, kinds), 1)
+    # The share of each label's runs that the commonest label at their level gets right.
+    told = np.bincount(counts.argmax(axis=1), counts.max(axis=1), counts.shape[1]) / counts.sum(axis=0)
+    is_copy = np.count_nonzero(counts) == counts.shape[0] == counts.shape[1]
+    return bool(is_copy), bool(told.mean() > 0.95 and len(counts) <= len(labels) / 4)
 
 
 def lots(runs: Runs, answers: Array) -> dict[str, Array]:
