@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from support import ROOT, lines, output_of, start, until
-from tune_support import coverage, readings, rmse, tune
+from test_cluster import cluster  # noqa: F401
+from tune_support import COLUMNS, coverage, labels, readings, rmse, tune
 
 import hpolab
 from hpolab.cli import main
@@ -84,6 +85,13 @@ def test_a_timed_search_is_frugals_and_always_gives_a_model(tmp_path):
     assert "only 10 held-out runs" in model.findings[-1]
 
 
+def test_trials_on_a_cluster_give_the_same_model(cluster):  # noqa: F811
+    x = np.random.default_rng(0).normal(size=30)
+    table, y = readings(x=x), x + np.resize([0.3, -0.3], 30)
+    here, there = (tune(table, y, budget=2, scheduler=address).predict(table) for address in (None, cluster[0]))
+    pd.testing.assert_frame_equal(here, there, rtol=1e-4)
+
+
 def test_a_model_keeps_a_tables_ids_and_predicts_each_run_alone(model, tmp_path):
     x = np.linspace(-1.5, 1.5, 20)
     table = new_runs(x)
@@ -130,6 +138,19 @@ def test_intervals_widen_as_the_machine_drifts(drift):
     predicted = tune(readings(x=x[:100]), y[:100]).predict(readings(100, x=x[100:]))
     widths = predicted["upper_90"] - predicted["lower_90"]
     assert coverage(predicted, y[100:]) >= 0.8 and widths[-10:].mean() > 1.5 * widths[:10].mean()
+
+
+def test_a_run_amid_the_training_runs_is_predicted_from_its_neighbours():
+    """A slow wave that no reading shows: nothing can foresee it, but a run's neighbours tell where it stands."""
+    rng = np.random.default_rng(0)
+    x, measured = rng.normal(size=200), np.arange(200) % 3 > 0
+    y = x + 4 * np.sin(np.arange(200) / 7) + rng.normal(0, 0.3, 200)
+    table = readings(x=x)
+    model = hpolab.tune(table, labels(y)[measured], **COLUMNS, target="y", budget=3)
+    between = model.predict(table)[~measured][1:]
+    assert rmse(between["prediction"], y[~measured][1:]) < 0.8 and coverage(between, y[~measured][1:]) > 0.8
+    later = model.predict(readings(200, x=x[:1]))
+    assert (later["upper_90"] - later["lower_90"]).min() > 2 * (between["upper_90"] - between["lower_90"]).median()
 
 
 def test_real_failures_are_learnt_and_what_is_left_out_is_counted():

@@ -78,7 +78,7 @@ def test_each_family_learns_and_predicts_the_same_once_saved(task, family, tmp_p
     assert all(rmse(task.target.predictions(one), LEVEL[55:]) < 0.7 * LEVEL.std() for one in outputs[:2])
     familiarity = Familiarity.fit(task.runs, task.target.answers(task.labels), [], None)
     fitted = {"target": task.target, "members": members, "extractors": job.features.extractors}
-    Model(SavedModel(**dict(task.schema), **fitted, familiarity=familiarity)).save(tmp_path)
+    Model(SavedModel(**dict(task.schema), **fitted, weights=[1] * len(members), familiarity=familiarity)).save(tmp_path)
     again = Model.load(tmp_path).saved.columns(task.runs[asked])["prediction"]
     np.testing.assert_allclose(again, task.target.predictions(np.mean(outputs, axis=0)), rtol=1e-4)
 

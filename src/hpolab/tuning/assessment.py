@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hpolab.optimizers.space import Config
+from hpolab.optimizers.space import Config, key
 from hpolab.study.outcome import Objective
+from hpolab.tuning import candidates, importance, splits, validation
 from hpolab.tuning import choice as choosing
-from hpolab.tuning import importance, splits, validation
+from hpolab.tuning.blending import Scored
 from hpolab.tuning.choice import Choice
 from hpolab.tuning.familiarity import Period
 from hpolab.tuning.features import Features, LearningFeatures
@@ -44,6 +45,13 @@ class Results:
     target: AnyTarget
     """Calibrated for those members."""
     period: Period | None
+    amid: tuple[Choice, AnyTarget] | None
+    """A second blend with its calibration, for runs that ran amid the training runs rather than after them."""
+
+    def models(self) -> list[Scored]:
+        """Those of both saved blends."""
+        both = [*self.final.models, *(self.amid[0].models if self.amid else ())]
+        return list({key(model.config): model for model in both}.values())
 
 
 @dataclass(frozen=True)
@@ -81,6 +89,7 @@ def _shuffled_places(job: Job) -> Array:
 class Assessment:
     def __init__(self, job: Job, choice: Choice, evaluate: Evaluate) -> None:
         self._job, self._choice, self._evaluate = job, job.finalists(choice), evaluate
+        self._timely = job.timely(choice)
         self._problem, self._split, self._target = job.problem, job.split, job.problem.target
 
     def results(self, trials: pd.DataFrame) -> Results:
@@ -109,7 +118,8 @@ class Assessment:
 
         checks = [*self._with_wild(rows, error), *self._without_suspects(outputs), *self._on_new_lots()]
         rises = self._importance(shuffling, rows, outputs) if shuffling else None
-        return Results(self._job, trials, choice, outputs, columns, rises, checks, final, target, self._period())
+        amid, period = self._amid(final, checks), self._period()
+        return Results(self._job, trials, choice, outputs, columns, rises, checks, final, target, period, amid)
 
     def _run(self, stage: str, objective: Objective, choice: Choice, shuffling: Iterable[int] = ()) -> pd.DataFrame:
         """A row per model. The dearest start first, so that all end together."""
@@ -212,6 +222,26 @@ class Assessment:
 
     def _who(self, places: list[int]) -> str:
         return "the model" if len(places) == np.count_nonzero(self._choice.weights) else "a part of the blend"
+
+    def _amid(self, final: Choice, checks: list[str]) -> tuple[Choice, AnyTarget] | None:
+        """Where only some runs are measured, the others lie between labelled ones, whose labels say much about them."""
+        if not self._timely:
+            return None
+        folds, timely = self._job.folds_amid, [model.config for model in self._timely]
+        others = final.only(
+            self._job.affordable(final, [self._job.cost(model.config, folds) for model in final.models])
+        )
+        models = [*self._timely, *(model for model in others.models if model.config not in timely)]
+        entered, rows = Choice(models, np.ones(len(models))), np.concatenate([fold.scored for fold in folds])
+        outputs = self._sharpened(entered, self._run("amid", self._job.validation(folds), entered)["outputs"])
+        models = [model._replace(outputs=found) for model, found in zip(models, outputs, strict=True)]
+        choice = Choice.among(models, choosing.truth(self._problem, self._split, rows)).members()
+        checks.append(
+            "A run that ran amid the training runs, rather than after them, is predicted by a second blend, led by "
+            f"{candidates.title(choice.models[0].config)}. On the {len(rows):,} such runs by which it was weighed, "
+            f"its {self._target.metric} is {self._error(choice.blended().outputs, rows):.4g}."
+        )
+        return choice, self._target.calibrated(choice.blended(), self._problem.labels[rows], rows)
 
     def _period(self) -> Period | None:
         """With the drift that a model of the first half of the runs meets in the second half."""

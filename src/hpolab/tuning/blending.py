@@ -14,7 +14,7 @@ from hpolab.tuning.shape import Array
 
 RESAMPLES, STEPS = 200, 20
 LEAST_WEIGHT, MAX_MEMBERS = 0.03, 10
-FEW_RUNS = 100
+FEW_RUNS, FEWEST_BLOCKS = 100, 10
 CLEAR_GAIN = 2.0
 """In standard errors."""
 
@@ -50,7 +50,9 @@ def shortlist(models: Sequence[Scored], truth: Truth) -> list[Scored]:
         losses.sort(key=lambda pair: pair[0].sum())
         least, best = losses[0]
         gains = next((loss - least for loss, model in losses if model.is_default), None)
-        if gains is None or gains.mean() > CLEAR_GAIN * gains.std() / np.sqrt(max(len(gains) - 1, 1)):
+        if gains is None or (
+            len(gains) >= FEWEST_BLOCKS and gains.mean() > CLEAR_GAIN * gains.std(ddof=1) / len(gains) ** 0.5
+        ):
             chosen.append(best)
     return chosen
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hpolab.optimizers.space import Config
+from hpolab.optimizers.space import Config, key
 from hpolab.tuning import blending, members
 from hpolab.tuning.blending import Scored, Truth
 from hpolab.tuning.problem import Problem
@@ -53,6 +53,10 @@ class Choice:
     def members(self) -> Self:
         """Those with a weight, the heaviest first."""
         return self.only(np.argsort(-self.weights, kind="stable")[: np.count_nonzero(self.weights)])
+
+    def weights_of(self, configs: Sequence[Config]) -> list[float]:
+        weights = {key(model.config): float(weight) for model, weight in zip(self.models, self.weights, strict=True)}
+        return [weights.get(key(config), 0.0) for config in configs]
 
     def blended(self, outputs: Sequence[Array] | None = None) -> Blended:
         """Of other outputs of the same models, or else of their out-of-fold outputs."""

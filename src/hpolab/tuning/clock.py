@@ -9,6 +9,7 @@ from hpolab.study.pools import Pool
 from hpolab.study.trial import Trial
 from hpolab.tuning import blending, candidates, choice
 from hpolab.tuning.choice import Choice
+from hpolab.tuning.families import FAMILIES
 from hpolab.tuning.job import CHECK_SHARE
 from hpolab.tuning.steps import Tuning
 
@@ -32,7 +33,6 @@ class Clock:
         self._models: list[blending.Scored] = []
         self._paces: dict[str, float] = {}
         self._totals: dict[str, tuple[float, float]] = {}
-        self._prepared: set[str | None] = set()
         self._started: list[Future[Outcome]] = []
         self._reserve, self._reckoned_at, self._refusals = REPORT_SECONDS, 0.0, 0
         self._has_refused = False
@@ -52,7 +52,7 @@ class Clock:
     ) -> Future[Outcome]:
         is_default, is_training = config in self._tuning.defaults, any(not one.done() for one in self._started)
         seconds = self._pace(config) * self._job.cost(config, self._job.split.folds)
-        if candidates.kind_of(config) not in self._prepared:
+        if not self._has_features(config):
             seconds += self._overall_pace() * self._job.candidates.features_cost([config], self._job.shape.n_runs)
         fits = seconds + self._finishing(config) / self._cores < self.seconds_left() - self._reserve
         if (fits and (is_default or seconds < TUNING_SHARE * self._job.seconds)) or not (self._models or is_training):
@@ -76,7 +76,6 @@ class Clock:
         self._paces[key(config)] = spent / foreseen
         before = self._totals.get(config["model"], (0.0, 0.0))
         self._totals[config["model"]] = before[0] + spent, before[1] + foreseen
-        self._prepared.add(candidates.kind_of(config))
         self._models.append(choice.scored(self._job.problem, config, metrics, self._tuning.defaults))
         if time.monotonic() - self._reckoned_at > self._job.seconds / 100 or spent > 0.3:
             self._reserve, self._reckoned_at = self._reckon(), time.monotonic()
@@ -85,6 +84,10 @@ class Clock:
         is_stuck = self._refusals >= MAX_REFUSALS and all(one.done() for one in self._started)
         is_late = self.seconds_left() < self._reserve
         return bool(self._models) and (is_late or is_stuck)
+
+    def _has_features(self, config: Config) -> bool:
+        """In this process. It lacks those of stored trials, and of trials that a cluster trained."""
+        return candidates.kind_of(config) in self._job.features.extractors
 
     def _pace(self, config: Config) -> float:
         """A family's first trials count together with the pace of all trials."""
@@ -96,19 +99,30 @@ class Clock:
         return float(spent / foreseen)
 
     def _finishing(self, config: Config) -> float:
-        return self._pace(config) * (self._job.held_out_cost(config) + self._job.final_cost(config))
+        job = self._job
+        amid = job.cost(config, job.folds_amid) if FAMILIES[config["model"]].uses_time else 0.0
+        return self._pace(config) * (job.held_out_cost(config) + amid + job.final_cost(config))
 
     def _reckon(self) -> float:
         """The seconds from the end of the search to the end of the command, if the blend stays as it is."""
         job, truth = self._job, self._tuning.truth
-        finalists = job.finalists(Choice.among(blending.shortlist(self._models, truth), truth))
+        chosen = Choice.among(blending.shortlist(self._models, truth), truth)
+        finalists, timely = job.finalists(chosen), [model.config for model in job.timely(chosen)]
         held_out = [self._pace(model.config) * job.held_out_cost(model.config) for model in finalists.models]
         members = [model.config for model in finalists.members().models]
+        members += [config for config in timely if config not in members]
         final = [self._pace(config) * job.final_cost(config) for config in members]
+        amid = [0.0, *(self._pace(config) * job.cost(config, job.folds_amid) for config in timely)]
         unseen = job.shape.n_runs - len(job.split.folds[0].fitted) - len(job.split.folds[0].scored)
-        n_checks = (job.shape.n_channels > 1) + job.shape.chronological + bool(job.problem.suspects) + bool(job.lots)
+        n_checks = sum(
+            map(bool, [job.shape.n_channels > 1, job.shape.chronological, job.problem.suspects, job.lots, timely])
+        )
         checks = n_checks * min(CHECK_SHARE * job.seconds, sum(held_out))
+        lacking = [model.config for model in finalists.models if not self._has_features(model.config)]
+        features = job.candidates.features_cost(members, unseen) + job.candidates.features_cost(
+            lacking, job.shape.n_runs - unseen
+        )
         slowness = max(self._overall_pace(), 1)
-        others = (slowness * job.candidates.features_cost(members, unseen) + checks) / min(self._cores, 1.5)
+        others = (slowness * features + checks) / min(self._cores, 1.5)
         drawing = [*final, slowness * REPORT_SECONDS]
-        return others + sum(max(sum(costs) / self._cores, *costs) for costs in (held_out, drawing))
+        return others + sum(max(sum(costs) / self._cores, *costs) for costs in (held_out, amid, drawing))

@@ -7,8 +7,10 @@ import numpy as np
 
 from hpolab.optimizers.space import Config
 from hpolab.tuning import screening, splits
+from hpolab.tuning.blending import Scored
 from hpolab.tuning.candidates import Candidates
 from hpolab.tuning.choice import Choice
+from hpolab.tuning.families import FAMILIES
 from hpolab.tuning.features import LearningFeatures
 from hpolab.tuning.problem import Problem
 from hpolab.tuning.shape import Shape
@@ -44,6 +46,7 @@ class Job:
         self.candidates = Candidates(self.shape, target.families)
         self.fit_seconds = min(TRIAL_SHARE * seconds / len(self.split.folds), SECONDS_PER_RUN * len(runs))
         self.final_seconds = min(FINAL_SHARE * seconds, 6 * self.fit_seconds)
+        self.folds_amid = splits.amid(problem, self.split, held_out, seed)
 
     def __fingerprint__(self) -> Any:
         return self.validation([splits.Fold(self.split.development, self.split.held_out)])
@@ -64,6 +67,10 @@ class Job:
         """The blend's members, and the models that cost next to nothing to score too."""
         costs = [self.held_out_cost(model.config) for model in choice.models]
         return choice.only(np.flatnonzero((choice.weights > 0) | (np.array(costs) < TRIFLE_SHARE * self.seconds)))
+
+    def timely(self, choice: Choice) -> list[Scored]:
+        """The models that may do far better amid the training runs than after them, if that is to be tried."""
+        return [model for model in choice.models if self.folds_amid and FAMILIES[model.config["model"]].uses_time]
 
     def affordable(self, choice: Choice, costs: Sequence[float]) -> list[int]:
         """The places of the members that a check has time for, the heaviest first. There is at least one."""

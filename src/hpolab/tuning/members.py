@@ -20,7 +20,6 @@ class Member:
     logarithm: bool
     limits: Array
     """The least and the greatest output."""
-    weight: float = 1.0
     sharpness: float = 1.0
 
     def outputs(self, target: Target, features: Features, rows: Array) -> Array:

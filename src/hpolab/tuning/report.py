@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from hpolab.optimizers.space import key
 from hpolab.reporting import html, prediction_figures
 from hpolab.tuning import candidates
 from hpolab.tuning.assessment import Results
@@ -48,9 +47,8 @@ def _capital(text: str) -> str:
 def _members(results: Results) -> pd.DataFrame:
     problem, choice, final = results.job.problem, results.choice, results.final
     target, labels = problem.target, problem.labels[results.job.split.held_out]
-    saved = {key(model.config): weight for model, weight in zip(final.models, final.weights, strict=True)}
-    rows = []
-    for model, weight, outputs in zip(choice.models, choice.weights, results.outputs, strict=True):
+    saved, rows = final.weights_of([model.config for model in choice.models]), []
+    for model, weight, saved_weight, outputs in zip(choice.models, choice.weights, saved, results.outputs, strict=True):
         settings = candidates.settings_of(model.config).items()
         tuned = ", ".join(
             f"{name} {value:.3g}" if type(value) is float else f"{name} {value}" for name, value in settings
@@ -60,7 +58,7 @@ def _members(results: Results) -> pd.DataFrame:
                 "Model": _capital(candidates.title(model.config)) + ("" if model.is_default else f" (tuned: {tuned})"),
                 f"Held-out {target.metric}": f"{target.error(target.predictions(outputs), labels):.4g}",
                 "Scored weight": weight,
-                "Saved weight": saved.get(key(model.config), 0.0),
+                "Saved weight": saved_weight,
             }
         )
     table = pd.DataFrame(rows).set_index("Model").sort_values(["Saved weight", "Scored weight"], ascending=False)

@@ -21,6 +21,7 @@ HELD_OUT_SHARE, MIN_HELD_OUT, MIN_DEVELOPMENT, MIN_GROUPS = 0.2, 10, 14, 3
 N_FOLDS, FIRST_FORWARD_PLACE, MIN_FORWARD = 5, 0.4, 60
 WANTED_SCORED, MAX_REPEATS, ENOUGH_SCORED = 400, 4, 1000
 MIN_STRETCHES, MAX_BLOCKS, MAX_LONE_GROUPS = 6, 40, 8
+FOLDS_AMID = 3
 WANTED_UNITS = 3
 """Held out, for remaining life. An error on fewer has no interval."""
 
@@ -74,6 +75,15 @@ def split(problem: Problem, kind: Kind, seed: int = 0, max_searched: int = 8000)
     which += " of each class" if strata.any() and not shuffled else ""
     description = "the runs of other machines" if kind == "machine" else which + whole
     return Split(description, development, np.flatnonzero(held), chosen, groups)
+
+
+def amid(problem: Problem, main: Split, kind: Kind, seed: int) -> list[Fold]:
+    """Folds of single runs drawn at random, if the main split scores only runs that come after those learnt from."""
+    count = len(problem.labels)
+    if kind != "latest" or not problem.chronological or count < MIN_FORWARD or len(np.unique(main.groups)) < count:
+        return []
+    order, strata = np.random.default_rng(seed).permutation(count), problem.target.strata(problem.labels)
+    return folds(np.arange(count), order, strata, repeat=False)[:FOLDS_AMID]
 
 
 def folds(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from hpolab.tuning.familiarity import Familiarity
 from hpolab.tuning.job import Job
 from hpolab.tuning.members import Member
 from hpolab.tuning.problem import Problem
-from hpolab.tuning.saved import SavedModel
+from hpolab.tuning.saved import Amid, SavedModel
 
 UNTIMED_SECONDS = 300.0
 """A search that is not timed is sized as for this much processor time."""
@@ -69,23 +68,29 @@ class Tuning:
         """Score the blend on the held-out runs, check it, and weigh its members again with those runs too."""
         return Assessment(self.job, chosen, evaluate).results(trials)
 
-    def refit(self, results: Results, each: Callable[..., Iterable[Any]] = map) -> Iterable[Member]:
+    def refit(self, results: Results, each: Callable[..., Iterable[Any]] = map) -> Iterable[tuple[Config, Member]]:
         """The final members, fitted to all runs. ``each`` is ``map``, or that of a pool of threads."""
-        costs = [self.job.final_cost(model.config) for model in results.final.models]
-        return each(partial(self._refit, results.final), np.argsort(costs)[::-1])
+        return each(self._refit, sorted(results.models(), key=lambda model: -self.job.final_cost(model.config)))
 
-    def model(self, results: Results, members: Iterable[Member]) -> SavedModel:
+    def model(self, results: Results, refitted: Iterable[tuple[Config, Member]]) -> SavedModel:
         problem = self.job.problem
         typical = problem.target.typical(problem.runs)
         answers = problem.target.answers(problem.labels[typical])
         familiarity = Familiarity.fit(problem.runs[typical], answers, list(self.job.lots), results.period)
-        fitted = {"target": results.target, "members": list(members), "familiarity": familiarity}
-        kinds = filter(None, (candidates.kind_of(model.config) for model in results.final.models))
-        extractors = {kind: self.job.features.extractors[kind] for kind in kinds}
-        return SavedModel.model_validate(dict(problem.schema) | fitted | {"extractors": extractors})
+        configs, members = zip(*refitted, strict=True)
+        kinds = filter(None, map(candidates.kind_of, configs))
+        parts: dict[str, Any] = {
+            "target": results.target,
+            "members": members,
+            "weights": results.final.weights_of(configs),
+            "extractors": {kind: self.job.features.extractors[kind] for kind in kinds},
+            "familiarity": familiarity,
+        }
+        if results.amid:
+            parts["amid"] = Amid.of(problem.runs, results.amid[0].weights_of(configs), results.amid[1])
+        return SavedModel.model_validate(dict(problem.schema) | parts)
 
-    def _refit(self, final: Choice, place: int) -> Member:
-        job, model = self.job, final.models[place]
-        rows = np.arange(job.shape.n_runs)
+    def _refit(self, model: blending.Scored) -> tuple[Config, Member]:
+        job, rows = self.job, np.arange(self.job.shape.n_runs)
         member = validation.fit(model.config, job.seed, job.problem, job.features, rows, job.final_seconds)
-        return replace(member, weight=float(final.weights[place]), sharpness=model.sharpness)
+        return model.config, replace(member, sharpness=model.sharpness)

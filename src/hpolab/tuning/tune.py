@@ -94,11 +94,11 @@ def tune(
             trials = _search(tuning, budget, folder, pool, began + seconds, say)
         say("Blending the best models, scoring the blend on the held-out runs, and refitting it to all runs.")
         results = tuning.assess(trials, tuning.choose(trials), local.evaluate)
-        members = tuning.refit(results, local.map)
+        refitted = tuning.refit(results, local.map)
         from hpolab.tuning import report  # Matplotlib is imported, and draws, while the members are fitted.
 
         page = report.page(results)
-        model = Model(tuning.model(results, members), page, findings.findings(results))
+        model = Model(tuning.model(results, refitted), page, findings.findings(results))
         if folder:
             model.save(folder, overwrite)
     say("\n".join(model.findings))

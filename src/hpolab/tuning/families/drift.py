@@ -19,6 +19,7 @@ SWITCHES = [*FAMILIES, "radial", "relevance", "heavy_tails"]
 
 class DriftModel(Family):
     title = "drift model"
+    uses_time = True
 
     def parameters(self, shape: Shape) -> list[Any]:
         switches = [Categorical(name, [True, False]) for name in SWITCHES]

@@ -48,6 +48,8 @@ class Family(ABC):
     title: str
     by_default = True
     """Whether it is tried for a target that names no families."""
+    uses_time = False
+    """Whether it learns from the labels of the runs that are near in time."""
     tries_logarithm = False
     """Whether its defaults are also tried on the logarithm of skewed labels."""
 
