@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
-from hpolab.reporting.style import NEUTRAL, SPARE_COLOURS, literal, panels, value_axis
+from hpolab.reporting.style import NEUTRAL, SPARE_COLOURS, explain, literal, panels, value_axis
 
 SHOWN_CHANNELS, MOST_NUMBERED_CLASSES, MOST_NAMED_CLASSES = 20, 25, 50
 FAMILY_COLOURS = (*SPARE_COLOURS, "#DDCC77", "#CC6677", "#88CCEE")
@@ -67,6 +67,8 @@ def search_progress(values: "pd.Series[float]", families: "pd.Series[str]", metr
         axes.scatter(numbers[poor], np.full(poor.sum(), top), s=16, color=colour, marker="^", linewidths=0)
     axes.step(numbers, values.cummin().ffill(), where="post", color="black", linewidth=1)
     value_axis(axes, values.min(), top)
+    if values.max() > top:
+        explain(figure, "▲ marks a trial too poor to fit the axis.")
     axes.set(xlabel="Trial", ylabel=metric[0].upper() + metric[1:])
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure

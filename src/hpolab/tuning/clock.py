@@ -13,7 +13,7 @@ from hpolab.tuning.families import FAMILIES
 from hpolab.tuning.job import CHECK_SHARE
 from hpolab.tuning.steps import Tuning
 
-REPORT_SECONDS = 2.5
+REPORT_SECONDS = 2.2
 NO_TIME = "it was not started, as it would not have ended in time"
 PRIOR_SECONDS = 0.3
 MAX_REFUSALS = 5

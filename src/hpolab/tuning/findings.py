@@ -67,8 +67,9 @@ def findings(results: Results) -> list[str]:
     for name, (error, excess) in errors.items():
         verb = "It beats" if excess.low > 0 else "It is worse than" if excess.high < 0 else "It cannot be told from"
         verdicts.setdefault(verb, []).append(f"{name[0].lower()}{name[1:]} ({error.value:.4g})")
+    trials = f"{len(results.trials):,} trials" if len(results.trials) > 1 else "1 trial"
     sentences = [
-        f"From {len(results.trials):,} trials, the choice is {chosen}. On {job.split.description}, {count:,} that the "
+        f"From {trials}, the choice is {chosen}. On {job.split.description}, {count:,} that the "
         f"search never saw, it predicts {target.name} with {'an' if target.metric == 'RMSE' else 'a'} {target.metric} "
         f"of {tuned.error.value:.4g}.",
         *results.checks,

@@ -79,13 +79,14 @@ def figures(results: Results) -> Iterator[tuple[str, Figure, str]]:
             "hide it.",
         )
     families = trials["model"].map({name: family.title for name, family in FAMILIES.items()})
+    failed = trials["value"].isna().sum()
+    failures = f" Trials that failed, and are not drawn: {failed:,}." if failed else ""
     brier = " The root Brier score is the RMSE of the predicted probabilities." if results.job.shape.classes else ""
     yield (
         "search",
         prediction_figures.search_progress(trials["value"], families, target.search_metric),
         f"Progress of the search. Each mark is a trial, scored by cross-validation on {len(np.unique(split.scored)):,} "
-        f"examples that are not held out, and the line is the best so far.{brier} ▲ marks a trial too poor to fit the "
-        f"axis. Trials that failed: {trials['value'].isna().sum():,}.",
+        f"examples that are not held out, and the line is the best so far.{brier}{failures}",
     )
 
 

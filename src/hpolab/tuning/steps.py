@@ -21,6 +21,8 @@ from hpolab.tuning.saved import Amid, SavedModel
 
 UNTIMED_SECONDS = 300.0
 """A search that is not timed is sized as for this much processor time."""
+N_BEST = 4
+"""If there is time for no default, the cheapest of so many of the most useful is tried all the same."""
 FIRST_SHARE = 0.4
 """Of the time. The most useful defaults that fit in it are tried first, from the cheapest to the dearest."""
 
@@ -52,7 +54,9 @@ class Tuning:
         for config in self.defaults:
             if cost([*first, config]) <= FIRST_SHARE * self.job.seconds:
                 first.append(config)
-        first = sorted(first, key=lambda config: cost([config])) or [min(self.defaults, key=lambda one: cost([one]))]
+        first = sorted(first, key=lambda config: cost([config])) or [
+            min(self.defaults[:N_BEST], key=lambda one: cost([one]))
+        ]
         return first + [config for config in self.defaults if config not in first]
 
     def choose(self, trials: pd.DataFrame) -> Choice:

@@ -159,7 +159,8 @@ def _search(
         if best < math.inf and time.monotonic() - said_at > (1 if improves else 20):
             said_at, metric = time.monotonic(), tuning.job.problem.target.search_metric
             left = f", {duration(clock.seconds_left())} left" if budget is None else f" of {budget}"
-            say(f"Trial {len(search.trials)}{left}: the best {metric} in the search is {best:.4g}.")
+            count = sum(one.outcome.reason != NO_TIME for one in search.trials.values())
+            say(f"Trial {count}{left}: the best {metric} in the search is {best:.4g}.")
 
     with closing(Search(plan, space, journal)) as search:
         stored = search.ordered()
