@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Future
+from statistics import median_low
 
 from hpolab.optimizers.space import Config, key
 from hpolab.study.outcome import Cutoffs, Objective, Outcome
@@ -15,7 +16,7 @@ from hpolab.tuning.steps import Tuning
 
 REPORT_SECONDS = 2.2
 NO_TIME = "it was not started, as it would not have ended in time"
-PRIOR_SECONDS = 0.3
+PRIOR_SECONDS, SLOWEST_PACE = 0.3, 10.0
 MAX_REFUSALS = 5
 """In a row. Then the time that is left is of no more use."""
 TUNING_SHARE = 0.15
@@ -95,8 +96,9 @@ class Clock:
         return self._paces.get(key(config), (spent + PRIOR_SECONDS * self._overall_pace()) / (foreseen + PRIOR_SECONDS))
 
     def _overall_pace(self) -> float:
-        spent, foreseen = map(sum, zip((PRIOR_SECONDS, PRIOR_SECONDS), *self._totals.values(), strict=True))
-        return float(spent / foreseen)
+        """The median family's, so that one whose cost was misjudged does not pass for a slow machine."""
+        paces = [(spent + PRIOR_SECONDS) / (foreseen + PRIOR_SECONDS) for spent, foreseen in self._totals.values()]
+        return min(median_low(paces or [1.0]), SLOWEST_PACE)
 
     def _finishing(self, config: Config) -> float:
         job = self._job
