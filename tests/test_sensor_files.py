@@ -270,6 +270,8 @@ def test_labels_that_are_classes(folder):
     found = folder.train(table(), answers(label=lambda i: ["Worn", "none", "worn ", "N/A"][i % 4]))
     assert found.labels[:4].tolist() == ["Worn", "none", "Worn", "Worn"] and len(found.runs) == 23
     assert folder.train(table(), answers(label=lambda i: i % 2 * 90.0), classes=True).labels[:2].tolist() == ["0", "90"]
+    releases = folder.train(table(), answers(label=lambda i: ["1.1", "1.10", "2", "2.0"][i % 4]), classes=True)
+    assert releases.labels[:4].tolist() == ["1.1", "1.10", "2", "2"]
 
 
 def test_labels_have_no_rows_of_units_or_totals(folder):

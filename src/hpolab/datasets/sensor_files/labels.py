@@ -45,7 +45,7 @@ class Labels:
                 raise InputError("Without --run, the labels' first column must have a name, and hold the files' names.")
         self.key_names, ids = run, list(dict.fromkeys([*run, *identify]))
         columns = [*run, target] if layout.columns and layout.run else None
-        wanted = Wanted([*run, target], ids, columns, unlikely=listed(layout.time), are_readings=False)
+        wanted = Wanted([*run, target], [*ids, target], columns, unlikely=listed(layout.time), are_readings=False)
         self._table = Joined([source], wanted, Layout(run, decimal=layout.decimal))
         self._ids = {name: np.append(names, "")[codes] for name in ids for codes, names in [self._table.ids(name)]}
         self._origin = self._table.tables[0].origin
@@ -98,6 +98,11 @@ class Labels:
             codes, words = column.words(np.arange(size), size)
             spelling = {word.lower(): word for word in reversed(words) if word.lower() not in set(GAPS) - {"none"}}
             values = pd.Series(np.array([*(spelling.get(word.lower()) for word in words), None], object)[codes])
+            codes, names = self._table.ids(self._target)
+            written = pd.Series(np.append(names, "")[codes])
+            # As names, 1.1 and 1.10 are two. A whole number is one class with or without a fraction of zero.
+            are_two = written.str.fullmatch(r"\d+\.0*[1-9]\d*") & (written.groupby(values).transform("nunique") > 1)
+            values = values.mask(are_two, written)
         else:
             self._table.marks(None, marks).settle(column)
             values = pd.Series(column.numbers(np.arange(size), size))
