@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from benchmarks import machines, overheads, race, suggestions, tasks, training
+from benchmarks import frugal_suggestions, machines, mlp_race, overheads, race, suggestions, tasks, training
 from hpolab import paths
 from hpolab.errors import unknown
 from hpolab.study.machine import environment
@@ -14,6 +14,8 @@ PARTS = {
     "forest": partial(training.compare, "forest"),
     "blocks": training.block_share,
     "suggestions": suggestions.compare,
+    "frugal-suggestions": frugal_suggestions.compare,
+    "race-nas": partial(race.compare, tasks.NAS_BENCH),
     "scale": overheads.scale,
     "memory": overheads.memory,
     "startup": overheads.startup,
@@ -22,6 +24,10 @@ ON_REQUEST = {
     "machines": machines.compare,
     "race": partial(race.compare, tasks.DEVELOPMENT),
     "race-held-out": partial(race.compare, tasks.HELD_OUT),
+    "race-lcbench": partial(race.compare, tasks.LCBENCH_DEVELOPMENT[::2]),
+    "race-lcbench-held-out": partial(race.compare, tasks.LCBENCH_HELD_OUT),
+    "race-other-steps": partial(race.compare, tasks.OTHER_STEPS),
+    "race-mlp": mlp_race.compare,
 }
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def pruned_tpe(pruner, task, seed):
 
 
 def multi_fidelity_smac(task, seed):
-    """SMAC's facade, with the faster forest of our ``smac``. A promoted trial pays only for its further steps."""
+    """SMAC's facade, with the speed-ups of our ``smac``. A promoted trial pays only for its further steps."""
     from smac import MultiFidelityFacade
     from smac.runhistory.dataclasses import TrialValue
 

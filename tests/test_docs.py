@@ -36,6 +36,11 @@ def test_the_example_of_remaining_life():
     assert example("remaining-life.md")["predictions"]["prediction"].between(0, 125).sum() == 6
 
 
+def test_the_example_of_early_stopping():
+    study = example("frugal.md")["study"]
+    assert study.best_value > 0.94 and study.trials["steps"].min() < 15
+
+
 def test_the_drift_example():
     assert (example("drift.md")["deviation"] > 0).all()
 
