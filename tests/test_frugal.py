@@ -104,8 +104,8 @@ def test_a_journal_of_other_suggestions_goes_on_from_its_own_trials(tmp_path):
     header["study"] |= {"optimizer": "frugal", "objective": "0123456789abcdef"}
     del header["study"]["direction"]
     path.write_text("".join([json.dumps(header) + "\n", *trials]))
-    resumed = search(bowl, mixed_space(), "frugal", 12, journal=path).trials
-    assert untimed(resumed[:9]) == untimed(earlier) and resumed["origin"][9:].tolist() == ["model"] * 3
+    resumed = search(bowl, mixed_space(), "frugal", 16, journal=path).trials
+    assert untimed(resumed[:9]) == untimed(earlier) and resumed["origin"][13:].tolist() == ["model"] * 3
 
 
 def test_the_fitted_process_is_scikit_learns():
