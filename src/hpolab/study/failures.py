@@ -40,13 +40,19 @@ def all_failed(trials: Sequence[Trial]) -> SearchError:
     return SearchError(f"All {len(trials)} trials failed. {_example(trials[0])}")
 
 
-def tell(trials: Sequence[Trial]) -> None:
-    """One warning for a whole study, with its commonest causes."""
+def summary(trials: Sequence[Trial]) -> str:
+    """How many failed, and of which commonest causes. It is empty if none did."""
     by_cause: dict[str, list[Trial]] = defaultdict(list)
     for trial in trials:
         if trial.outcome.value is None:
             by_cause[_cause(trial)].append(trial)
-    if groups := sorted(by_cause.values(), key=len, reverse=True):
-        causes = [f"\n  {len(group)} × {group[0].outcome.reason:.300}" for group in groups[:MOST_CAUSES]]
-        count = sum(map(len, groups))
-        log.warning(f"{count} of {len(trials)} trials failed; the column 'reason' has each cause.{''.join(causes)}")
+    if not (groups := sorted(by_cause.values(), key=len, reverse=True)):
+        return ""
+    causes = [f"\n  {len(group)} × {group[0].outcome.reason:.300}" for group in groups[:MOST_CAUSES]]
+    return f"{sum(map(len, groups))} of {len(trials)} trials failed:{''.join(causes)}"
+
+
+def tell(trials: Sequence[Trial]) -> None:
+    """One warning for a whole study."""
+    if text := summary(trials):
+        log.warning(f"{text}\nThe column 'reason' has the cause of each.")
