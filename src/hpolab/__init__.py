@@ -7,14 +7,16 @@ if TYPE_CHECKING:
     from hpolab.study.comparison import Comparison, compare
     from hpolab.study.results import Study, load
     from hpolab.study.search import search
+    from hpolab.study.search_cv import SearchCV
     from hpolab.tuning.model import Model
     from hpolab.tuning.tune import tune
 
-__all__ = ["Comparison", "Model", "Study", "compare", "load", "search", "tune"]
+__all__ = ["Comparison", "Model", "SearchCV", "Study", "compare", "load", "search", "tune"]
 
 _MODULES = {
     "Comparison": "study.comparison",
     "Model": "tuning.model",
+    "SearchCV": "study.search_cv",
     "Study": "study.results",
     "compare": "study.comparison",
     "load": "study.results",
