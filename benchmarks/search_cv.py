@@ -10,13 +10,10 @@ from joblib import Memory
 from scipy.stats import loguniform, randint, uniform
 from sklearn import datasets
 from sklearn.base import clone
-from sklearn.decomposition import PCA
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestRegressor
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import HalvingRandomSearchCV, KFold, RandomizedSearchCV, cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
@@ -34,26 +31,7 @@ class Task(NamedTuple):
     scoring: str
 
 
-DEVELOPMENT = {
-    "extra trees, wine": Task(
-        ExtraTreesClassifier(random_state=0),
-        {"n_estimators": randint(5, 60), "max_features": uniform(0.05, 0.95), "min_samples_leaf": randint(1, 20)},
-        datasets.load_wine,
-        "neg_brier_score",
-    ),
-    "neighbours, digits": Task(
-        make_pipeline(PCA(random_state=0), KNeighborsClassifier()),
-        {
-            "pca__n_components": randint(2, 60),
-            "pca__whiten": [False, True],
-            "kneighborsclassifier__n_neighbors": randint(1, 40),
-            "kneighborsclassifier__weights": ["uniform", "distance"],
-        },
-        datasets.load_digits,
-        "accuracy",
-    ),
-}
-HELD_OUT = {
+TASKS = {
     "SVM, digits": Task(
         SVC(), {"C": loguniform(1e-2, 1e3), "gamma": loguniform(1e-6, 1e-1)}, datasets.load_digits, "accuracy"
     ),
@@ -117,10 +95,14 @@ def run(task: Task, method: str, seed: int) -> pd.Series:
 
 
 def race(task: Task) -> dict[str, Any]:
-    """The level is the better peer's median score. A search that never reaches it counts as infinitely slow."""
     run_peer = Memory(paths.cache() / "search_cv", verbose=0).cache(run)
     runs = {peer: [run_peer(task, peer, seed) for seed in range(SEEDS)] for peer in PEERS}
     runs["hpolab"] = [run(task, "hpolab", seed) for seed in range(SEEDS)]
+    return summary(runs)
+
+
+def summary(runs: dict[str, list[pd.Series]]) -> dict[str, Any]:
+    """The level is the better peer's median score. A search that never reaches it counts as infinitely slow."""
     finals = {method: np.median([scores.max() for scores in found]) for method, found in runs.items()}
     peer = max(PEERS, key=finals.__getitem__)
     seconds = {
@@ -142,5 +124,5 @@ def race(task: Task) -> dict[str, Any]:
     }
 
 
-def compare(tasks: dict[str, Task] = HELD_OUT) -> pd.DataFrame:
-    return pd.DataFrame({name: race(task) for name, task in tasks.items()})
+def compare() -> pd.DataFrame:
+    return pd.DataFrame({name: race(task) for name, task in TASKS.items()})

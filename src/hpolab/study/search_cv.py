@@ -3,14 +3,12 @@
 ``BaseSearchCV`` gives all but ``fit``, whose own would score every candidate on every fold.
 """
 
-import os
 import time
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-import cloudpickle
 import numpy as np
 import sklearn
 from joblib import effective_n_jobs
@@ -19,7 +17,7 @@ from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection import check_cv
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.model_selection._validation import _fit_and_score
-from sklearn.utils import check_random_state, indexable
+from sklearn.utils import check_random_state, get_tags, indexable
 from sklearn.utils.validation import _check_method_params
 
 from hpolab.errors import InputError, SearchError
@@ -50,6 +48,7 @@ class _CrossValidation:
     """The score to maximise, if there are several and this names one. Otherwise it is the first."""
     raises: bool
     is_timed: bool
+    """Measured times make the search prefer quick candidates. They also make it differ from run to run."""
     sklearn_config: dict[str, Any]
 
     def __call__(self, config: Config) -> Iterator[dict[str, Any]]:
@@ -61,9 +60,7 @@ class _CrossValidation:
                 if self.raises:
                     raise _Raised(error) from error
                 raise
-            size = len(cloudpickle.dumps(folds[-1].pop("estimator")))
-            mode = os.environ.get("COST", "timed")
-            cost = {} if mode == "timed" else {"train_seconds": 1.0 if mode == "flat" else size / 1e5}
+            cost = {} if self.is_timed else {"train_seconds": 1.0}
             yield {"value": np.mean([self._chosen(fold["test_scores"]) for fold in folds]), "folds": folds, **cost}
 
     def fold(self, config: Config, split: Any) -> dict[str, Any]:
@@ -76,7 +73,6 @@ class _CrossValidation:
                     test=split[1],
                     error_score="raise",
                     return_times=True,
-                    return_estimator=True,
                     **self.arguments,
                 )
             )
@@ -131,6 +127,7 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.array_api_support = False
+        tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
         return tags
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
