@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Memory
 from scipy.stats import loguniform, randint, uniform
 from sklearn import datasets
 from sklearn.base import clone
@@ -17,7 +16,7 @@ from sklearn.model_selection import HalvingRandomSearchCV, KFold, RandomizedSear
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from hpolab import SearchCV, paths
+from hpolab import SearchCV
 from hpolab.analysis import statistics
 
 SEEDS, CANDIDATES, FOLDS = 7, 40, KFold(5, shuffle=True, random_state=0)
@@ -94,13 +93,6 @@ def run(task: Task, method: str, seed: int) -> pd.Series:
     return pd.Series(results["mean_test_score"], np.array(ends)[np.cumsum(folds) - 1])
 
 
-def race(task: Task) -> dict[str, Any]:
-    run_peer = Memory(paths.cache() / "search_cv", verbose=0).cache(run)
-    runs = {peer: [run_peer(task, peer, seed) for seed in range(SEEDS)] for peer in PEERS}
-    runs["hpolab"] = [run(task, "hpolab", seed) for seed in range(SEEDS)]
-    return summary(runs)
-
-
 def summary(runs: dict[str, list[pd.Series]]) -> dict[str, Any]:
     """The level is the better peer's median score. A search that never reaches it counts as infinitely slow."""
     finals = {method: np.median([scores.max() for scores in found]) for method, found in runs.items()}
@@ -110,6 +102,7 @@ def summary(runs: dict[str, list[pd.Series]]) -> dict[str, Any]:
         for method, found in runs.items()
     }
     whole = [scores.index[-1] for scores in runs[peer]]
+    first = np.minimum(seconds[peer], whole)
 
     def ratio(theirs: Any, ours: Any, axis: int) -> Any:
         return np.median(theirs, axis=axis) / np.median(ours, axis=axis)
@@ -119,10 +112,13 @@ def summary(runs: dict[str, list[pd.Series]]) -> dict[str, Any]:
         **{f"score, {method}": final for method, final in finals.items()},
         **{f"seconds to level, {method}": np.median(times) for method, times in seconds.items()},
         "peer's whole search": np.median(whole),
-        "sooner than it first has the level": f"{statistics.paired(ratio, np.minimum(seconds[peer], whole), seconds['hpolab']):.2f}",
+        "sooner than it first has the level": f"{statistics.paired(ratio, first, seconds['hpolab']):.2f}",
         "sooner than it ends": f"{statistics.paired(ratio, whole, seconds['hpolab']):.2f}",
     }
 
 
 def compare() -> pd.DataFrame:
-    return pd.DataFrame({name: race(task) for name, task in TASKS.items()})
+    def repeated(task: Task) -> dict[str, list[pd.Series]]:
+        return {method: [run(task, method, seed) for seed in range(SEEDS)] for method in [*PEERS, "hpolab"]}
+
+    return pd.DataFrame({name: summary(repeated(task)) for name, task in TASKS.items()})
