@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 
-from benchmarks import frugal_suggestions, machines, mlp_race, overheads, race, suggestions, tasks, training
+from benchmarks import frugal_suggestions, machines, mlp_race, overheads, race, search_cv, suggestions, tasks, training
 from hpolab import paths
 from hpolab.errors import unknown
 from hpolab.study.machine import environment
@@ -22,6 +22,7 @@ PARTS = {
 }
 ON_REQUEST = {
     "machines": machines.compare,
+    "search-cv": search_cv.compare,
     "race": partial(race.compare, tasks.DEVELOPMENT),
     "race-held-out": partial(race.compare, tasks.HELD_OUT),
     "race-lcbench": partial(race.compare, tasks.LCBENCH_DEVELOPMENT[::2]),

@@ -41,6 +41,10 @@ def test_the_example_of_early_stopping():
     assert study.best_value > 0.94 and study.trials["steps"].min() < 15
 
 
+def test_the_example_of_search_cv():
+    assert example("search-cv.md")["search"].best_score_ > 0.97
+
+
 def test_the_drift_example():
     assert (example("drift.md")["deviation"] > 0).all()
 
