@@ -201,7 +201,8 @@ class SearchCV(BaseSearchCV):  # type: ignore[misc]
     def _keep_results(self, trials: Sequence[Trial], distributions: Distributions) -> None:
         """A fold that was not scored is NaN, and so is its candidate's mean, which then ranks last."""
         example = next(trial.outcome.metrics["folds"][0] for trial in trials if trial.status == "ok")
-        folds, counts = [], []
+        folds: list[dict[str, Any]] = []
+        counts = []
         for trial in trials:
             scored = trial.outcome.metrics["folds"] if trial.status != "failed" else []
             times = {name: np.mean([fold[name] for fold in scored] or 0.0) for name in ("fit_time", "score_time")}
