@@ -21,7 +21,7 @@ State = dict[str, str]
 
 def disagreement(trials: Sequence[Trial], train: Callable[[Job], Outcome]) -> str:
     """Train the lowest and the highest trial again, and say how one differs from its record. Empty if neither does."""
-    scored = sorted((trial.outcome.value, place) for place, trial in enumerate(trials) if trial.status == "ok")
+    scored = sorted((trial.outcome.value or 0.0, place) for place, trial in enumerate(trials) if trial.status == "ok")
     for recorded, place in dict.fromkeys(scored[:1] + scored[-1:]):
         fresh = train(trials[place].job)
         if fresh.value is None or not math.isclose(fresh.value, recorded, rel_tol=1e-6):
