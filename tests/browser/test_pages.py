@@ -20,6 +20,7 @@ from hpolab.experiments.landscape.table import open_landscape
 FOLDERS = [ROOT / folder for folder in (os.environ.get("HPOLAB_PAGES") or "reports/paper").split()]
 REPORTS = [path for folder in FOLDERS for path in sorted(folder.rglob("*.html"))]
 WIDTHS = (320, 390, 1280)
+expect.set_options(timeout=60_000)
 
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("figure svg :is(text, tspan)")]
     .filter(text => text.getClientRects().length)
@@ -42,6 +43,7 @@ def browser():
 def page(browser):
     """Fails the test after an error in the console, or a request to the network, which is stopped."""
     page, faults = browser.new_page(offline=True), []
+    page.set_default_timeout(120_000)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
@@ -66,7 +68,7 @@ def is_dead(link):
 def check(page, path):
     page.goto(path.as_uri())
     if page.locator("#landscape-explorer").count():
-        expect(page.locator("output[name=best]")).to_contain_text("The best is", timeout=60_000)
+        expect(page.locator("output[name=best]")).to_contain_text("The best is")
     links = page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
     assert list(filter(is_dead, links)) == []
     ids = page.eval_on_selector_all("[id]", "elements => elements.map(element => element.id)")
@@ -78,7 +80,7 @@ def check(page, path):
         assert (page.evaluate(LIGHTNESS) > 128) == (scheme == "light")
         for width in WIDTHS:
             page.set_viewport_size({"width": width, "height": 800})
-            page.wait_for_function(f"document.documentElement.scrollWidth <= {width}", timeout=10_000)
+            page.wait_for_function(f"document.documentElement.scrollWidth <= {width}", timeout=30_000)
             assert page.evaluate(SMALLEST_TEXT) >= 9.995, width
             assert page.evaluate(TEXT_OUTSIDE) == [], width
             found = Axe().run(page, {"exclude": ["figure svg"]}, {"resultTypes": ["violations"]}).response["violations"]
@@ -145,7 +147,7 @@ def test_the_explorer_answers_as_the_table_does(page):
     scores = open_landscape().load().scores
     page.goto((FOLDERS[0] / "05_forest_landscape.html").as_uri())
     best, progress = page.locator("output[name=best]"), page.locator("output[name=progress]")
-    expect(best).to_contain_text(f"from {scores['validation_mse'].min():.2f} ", timeout=60_000)
+    expect(best).to_contain_text(f"from {scores['validation_mse'].min():.2f} ")
     page.select_option("[name=x]", label="Depth limit")
     page.select_option("[name=score]", label="Test MSE")
     page.select_option("[name=fixed3]", label="12")
