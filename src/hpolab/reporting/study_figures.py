@@ -57,7 +57,6 @@ def overview(trials: pd.DataFrame, coordinates: pd.DataFrame, space: Space, maxi
         places = _setting_axis(axes, dimension, coordinates[dimension.name])
         _dots(axes, places, values, shown, maximize)
         axes.plot(places[best], values[best], "*", color=BEST, markersize=10)
-    for axes in all_axes[columns::columns]:
         axes.set_ylabel("Value")
     return figure
 
@@ -143,7 +142,9 @@ def race(trials: pd.DataFrame, maximize: bool) -> Figure:
             axes.fill_between(shown.index, shown["low"], shown["high"], step="post", color=shade, alpha=0.12, lw=0)
     settled = losses[losses["evaluations"] > losses["evaluations"].max() / 3]
     worst = settled.groupby(["optimizer", "evaluations"])["regret"].median().max()
-    _value_axis(both[0], *sorted([sign * losses["regret"].min(), sign * worst]))
+    least, first = losses["regret"].min(), losses.groupby(["optimizer", "evaluations"])["regret"].median().max()
+    top = min(first, worst + 2 * (worst - least))  # So that the lines' fall is seen, and not only their end.
+    _value_axis(both[0], *sorted([sign * least, sign * top]))
     both[0].set(xlabel="Trials", ylabel="Best value so far")
     both[0].xaxis.set_major_locator(MaxNLocator(5, integer=True))
     both[1].set(xlabel="Seconds of training and suggestion", xscale="log")
