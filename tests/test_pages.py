@@ -95,7 +95,7 @@ def test_the_index_gathers_a_claim_from_any_notebook_and_keeps_its_conditions(ho
         return Claim("id", "", "", "", verdict).under(headline, "proof", condition)
 
     output, paper = home / "reports" / "paper", Paper(name="Doe", authors="Doe", title="T", headlines=("Cats purr",))
-    first = publish(output, "a", [claim("supported", "Dogs bark", "by day")], paper)
+    first = publish(output, "a", [claim("supported", "Dogs bark", "by day"), claim("inconclusive", "Cats purr")], paper)
     later = [claim("supported", "Dogs bark", "at night"), claim("not supported", "Dogs bark", "at night")]
     publish(output, "b", [*later, claim("supported", "Cats purr"), claim("inconclusive", "Owls hoot")])
     (output / "old").mkdir()
@@ -112,7 +112,8 @@ def test_the_index_gathers_a_claim_from_any_notebook_and_keeps_its_conditions(ho
         ("b.html#proof", "not supported b, at night, in 1 of 2 comparisons"),
     ]
     readme = (home / "README.md").read_text()
-    assert "| Cats purr | **supported**: [b](reports/paper/b.html#proof) |" in readme and "Owls" not in readme
+    assert "| Cats purr | **supported**: [b](reports/paper/b.html#proof)<br>**inconclusive**: [a, with too" in readme
+    assert "Owls" not in readme
     linked = (output / "a.html").read_text("utf-8")
     assert 'rel="next" href="b.html"' in linked and pages.without_neighbours(linked) == first
     assert all((output / link["href"]).exists() for link in index.select("a[href^='docs/']"))

@@ -144,8 +144,8 @@ def findings(landscape: Landscape, trials: pd.DataFrame, claims: list[Claim], se
         least = min(medians.values())
         leaders = [label for label, median in medians.items() if median.value == least.value]
         behind, others = sum(median.low > least.high for median in medians.values()), len(medians) - 1
-        count = "all" if behind == others else f"{behind or 'none'} of the"
-        clear = f", clearly ahead of {count} {others} others" if least.interval() and others else ""
+        count = "all" if behind == others else f"only {behind} of the" if behind else "none of the"
+        clear = f", and clearly ahead of {count} {others} others" if least.interval() and others else ""
         return f"{listing(leaders)} {'is' if len(leaders) == 1 else 'are'} nearest to it{clear}."
 
     tested = winners(trials).groupby(STUDY[0])["test_mse"].median()
