@@ -78,6 +78,17 @@ def test_a_term_is_linked_once_and_only_as_a_whole_word():
     assert {link["href"] for link in page.select("a.term")} == {f"#{term['id']}" for term in page.select(".terms div")}
 
 
+def test_the_overview_names_the_condition_that_a_claim_turns_on():
+    row = {"headline": "GP wins", "notebook": "a", "evidence": "", "interval": "0 to 1"}
+    rows = [
+        row | {"verdict": "supported", "condition": "early"},
+        row | {"verdict": "inconclusive", "condition": "late"},
+    ]
+    assert headlines.overview(headlines.gather(rows, {})) == "GP wins early, but we cannot tell late."
+    rows[1]["condition"] = "early"
+    assert headlines.overview(headlines.gather(rows, {})).startswith("In some cases we confirm that GP wins,")
+
+
 def publish(output, notebook, claims, paper=None):
     (folder := output / notebook).mkdir(parents=True)
     verdicts.table(notebook, claims).to_csv(folder / "claims.csv", index=False)

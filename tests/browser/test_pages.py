@@ -92,7 +92,7 @@ def test_there_are_pages():
     assert all((folder / "index.html").exists() for folder in FOLDERS)
 
 
-@pytest.mark.parametrize("path", REPORTS, ids=lambda path: path.relative_to(ROOT).as_posix())
+@pytest.mark.parametrize("path", REPORTS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_a_page_of_the_reports(page, path):
     check(page, path)
 

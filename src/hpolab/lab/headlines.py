@@ -93,11 +93,27 @@ def _cases(rows: Sequence[Row], subjects: Mapping[str, str]) -> Iterable[Case]:
 
 def overview(headlines: Sequence[Headline]) -> str:
     """Such as "We confirm that A and that B. We cannot tell whether C." """
+    turning = {headline.claim: _turning_point(headline) for headline in headlines}
     sentences = []
     for outcome, (sentence, word) in WORDINGS.items():
-        if claims := [headline.claim for headline in headlines if headline.outcome == outcome]:
-            sentences.append(sentence.format(listing([f"{word} {_as_clause(claim)}" for claim in claims])))
+        claims = [headline.claim for headline in headlines if headline.outcome == outcome]
+        if plain := [f"{word} {_as_clause(claim)}" for claim in claims if not turning[claim]]:
+            sentences.append(sentence.format(listing(plain)))
+        sentences += filter(None, map(turning.get, claims))
     return " ".join(sentences)
+
+
+def _turning_point(headline: Headline) -> str:
+    """A sentence, if the claim holds under one condition and is undecided under one other."""
+    held, undecided = (
+        {case.remark for case in headline.cases if case.verdict == verdict} - {TOO_FEW}
+        for verdict in (verdicts.SUPPORTED, verdicts.INCONCLUSIVE)
+    )
+    if headline.outcome != PARTLY or (len(held), len(undecided), len(held | undecided)) != (1, 1, 2):
+        return ""
+    (first,), (second,) = held, undecided
+    is_simple = first and second and "," not in first + second and " of " not in first + second
+    return f"{headline.claim} {first}, but we cannot tell {second}." if is_simple else ""
 
 
 def _as_clause(claim: str) -> str:

@@ -63,6 +63,9 @@ def _make_scrollable(page: BeautifulSoup, table: Tag) -> None:
             corner.name = "td"
     is_prose = any(len(cell.get_text()) > 45 for cell in table.select("td + td"))
     table["class"] = " ".join([*table.get_attribute_list("class"), "prose" if is_prose else "numbers"])
+    for cell in table.select("td + td") if is_prose else ():
+        if re.fullmatch(r"[-+±\d.,%() ]+(to [-+\d.,%)]+)?", cell.get_text()):
+            cell["class"] = "number"
     table.wrap(page.new_tag("div", attrs={"class": "scroll", "tabindex": "0"}))
 
 

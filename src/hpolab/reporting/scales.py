@@ -18,9 +18,11 @@ def plain_ticks(axis: Any) -> None:
     if decades < 0.6:
         locator: Any = MaxNLocator(5, steps=[1, 2, 5, 10])
     elif decades < 1.1:
-        locator = LogLocator(subs=(1, 1.5, 2, 3, 5, 7) if upright else (1, 2, 3, 5))
+        locator = LogLocator(subs=(1, 1.5, 2, 3, 4, 5, 7) if upright else (1, 2, 3, 5))
     elif decades < (2.7 if upright else 1.7):
         locator = LogLocator(subs=(1, 2, 5))
+    elif decades < 2.7 and low > 0.01:
+        locator = LogLocator(subs=(1, 3))
     else:
         locator = LogLocator(numticks=8 if upright else 4 if low < 0.001 else 5)
     axis.set(major_locator=locator, major_formatter=FuncFormatter(plain_number), minor_locator=NullLocator())

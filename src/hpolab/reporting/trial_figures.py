@@ -27,7 +27,7 @@ def trials_axis(axes: Any) -> None:
 
 def stretched_values(axes: Any, low: float, high: float, ends: Any, ticks: int = 7) -> None:
     """An axis from ``low`` to ``high``, on which the searches' final values, ``ends``, can be told apart."""
-    fine = max(np.median(ends) - low, np.ptp(ends) / 4, 0.002 * (high - low))
+    fine = max(np.median(ends) - low, np.ptp(ends) / 4, 0.002 * (high - low), 0.02 * abs(low))
     if scales.stretch(axes.yaxis, low, high, fine, ticks):
         explain(axes.figure, "The vertical scale is stretched near the best values.")
 
@@ -184,6 +184,7 @@ def dot_rows(axes: Any, samples: Mapping[str, Any]) -> None:
         axes.scatter(sample, heights, s=24, color=colour(label), alpha=0.7, linewidths=0)
         axes.plot([np.mean(sample)] * 2, [place - 0.3, place + 0.3], color="black", linewidth=1.4)
     _number_rows(axes, [f"{np.mean(sample):.2f}" for sample in samples.values()])
+    axes.annotate("Mean", (1, 1), (4, 2), "axes fraction", "offset points", style="italic")
     name_rows(axes, list(samples))
 
 
@@ -198,3 +199,5 @@ def name_rows(axes: Any, labels: list[str]) -> None:
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.grid(axis="y", color=GRID, linewidth=0.6)
     axes.set_axisbelow(True)
+    for panel in axes.get_shared_y_axes().get_siblings(axes):
+        panel.tick_params(axis="y", length=0)

@@ -10,8 +10,8 @@ PAPER = Paper(
     year=2018,
     link="https://www.phmpapers.org/index.php/phmconf/article/download/490/phmc_18_490",
     topic="tuning models of a wafer polisher",
-    gist="say that automatic tuning beats a person's choice, and that a search which learns from its trials beats "
-    "a random one.",
+    gist="say that automatic tuning beats a person's choice (“Human”), and that a Bayesian search, which learns from "
+    "its trials, beats a random one.",
     claimed=(
         "The paper predicts how fast a machine polishes silicon wafers from its sensor readings, with random forests "
         "and with small neural networks (MLPs). Models are compared by their mean squared error (MSE): a search picks "

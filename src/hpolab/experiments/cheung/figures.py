@@ -66,5 +66,5 @@ def test_errors(scores: pd.DataFrame, paper: Published | None = None) -> Figure:
     if paper:
         looks["As printed in the paper"] = {"marker": "D", "linestyle": "", "markerfacecolor": "none", "color": "black"}
     key(both[0], looks)
-    explain(figure, "The number at the right of each row is our mean. Further left is better.")
+    explain(figure, "Further left is better.")
     return figure

@@ -22,7 +22,7 @@ def best_error_statistics(trials: pd.DataFrame, label: str) -> Figure:
     every = np.concatenate(list(best.values()))
     scales.stretch(errors.xaxis, every.min(), every.max(), max(np.median(every) - every.min(), np.ptp(every) / 300), 5)
     errors.set(title="Best error of each search", xlabel=label)
-    explain(figure, "In the first panel, each dot is a search; the stroke and the number at the right are their mean.")
+    explain(figure, "In the first panel, each dot is a search, and the stroke is their mean.")
     seconds = searches[["train_seconds", "suggest_seconds"]].mean().clip(lower=0.001)
     looks = {"train_seconds": {"marker": "s", "markerfacecolor": "none"}, "suggest_seconds": {"marker": "D"}}
     for place, (optimizer, row) in enumerate(seconds.iterrows()):
