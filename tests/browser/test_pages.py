@@ -83,7 +83,9 @@ def check(page, path):
             page.wait_for_function(f"document.documentElement.scrollWidth <= {width}", timeout=30_000)
             assert page.evaluate(SMALLEST_TEXT) >= 9.995, width
             assert page.evaluate(TEXT_OUTSIDE) == [], width
-            found = Axe().run(page, {"exclude": ["figure svg"]}, {"resultTypes": ["violations"]}).response["violations"]
+            rules = {"color-contrast": {"enabled": width == WIDTHS[-1]}}  # Slow, and the same at any width.
+            options = {"resultTypes": ["violations"], "rules": rules}
+            found = Axe().run(page, {"exclude": ["figure svg"]}, options).response["violations"]
             serious = [fault for fault in found if fault["impact"] in ("serious", "critical")]
             assert [(fault["id"], fault["nodes"][0]["html"][:200]) for fault in serious] == [], (scheme, width)
 
