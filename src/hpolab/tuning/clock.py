@@ -4,6 +4,8 @@ import time
 from concurrent.futures import Future
 from statistics import median_low
 
+import numpy as np
+
 from hpolab.optimizers.space import Config, key
 from hpolab.study.outcome import Cutoffs, Objective, Outcome
 from hpolab.study.pools import Pool
@@ -14,7 +16,9 @@ from hpolab.tuning.families import FAMILIES
 from hpolab.tuning.job import CHECK_SHARE
 from hpolab.tuning.steps import Tuning
 
-REPORT_SECONDS = 2.2
+REPORT_SECONDS, CLOSING_SECONDS = 2.2, 0.6
+MARGIN = 1.15
+"""Threads wait for each other, at the end of each stage and wherever they run Python."""
 NO_TIME = "it was not started, as it would not have ended in time"
 PRIOR_SECONDS, SLOWEST_PACE = 0.3, 10.0
 MAX_REFUSALS = 5
@@ -86,6 +90,15 @@ class Clock:
         is_late = self.seconds_left() < self._reserve
         return bool(self._models) and (is_late or is_stuck)
 
+    def final_seconds(self, configs: list[Config]) -> float:
+        """What each final fit may cost. If the assessment has run late, they get fewer trees, down to a trial's."""
+        job, left = self._job, self.seconds_left() - CLOSING_SECONDS
+        for seconds in np.geomspace(job.final_seconds, job.fit_seconds, 6):
+            costs = [self._pace(one) * job.candidates.fit_cost(one, job.shape.n_runs, seconds) for one in configs]
+            if MARGIN * max((sum(costs) + REPORT_SECONDS) / self._cores, *costs) < left:
+                break
+        return float(seconds)
+
     def _has_features(self, config: Config) -> bool:
         """In this process. It lacks those of stored trials, and of trials that a cluster trained."""
         return candidates.kind_of(config) in self._job.features.extractors
@@ -127,4 +140,6 @@ class Clock:
         slowness = max(self._overall_pace(), 1)
         others = (slowness * features + checks) / min(self._cores, 1.5)
         drawing = [*final, slowness * REPORT_SECONDS]
-        return others + sum(max(sum(costs) / self._cores, *costs) for costs in (held_out, amid, drawing))
+        return (
+            CLOSING_SECONDS + others + sum(max(sum(costs) / self._cores, *costs) for costs in (held_out, amid, drawing))
+        )

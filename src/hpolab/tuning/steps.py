@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -72,9 +73,12 @@ class Tuning:
         """Score the blend on the held-out runs, check it, and weigh its members again with those runs too."""
         return Assessment(self.job, chosen, evaluate).results(trials)
 
-    def refit(self, results: Results, each: Callable[..., Iterable[Any]] = map) -> Iterable[tuple[Config, Member]]:
-        """The final members, fitted to all runs. ``each`` is ``map``, or that of a pool of threads."""
-        return each(self._refit, sorted(results.models(), key=lambda model: -self.job.final_cost(model.config)))
+    def refit(
+        self, results: Results, each: Callable[..., Iterable[Any]] = map, seconds: float | None = None
+    ) -> Iterable[tuple[Config, Member]]:
+        """The final members, fitted to all runs in ``seconds`` each. ``each`` is ``map``, or that of some threads."""
+        dearest = sorted(results.models(), key=lambda model: -self.job.final_cost(model.config))
+        return each(partial(self._refit, seconds or self.job.final_seconds), dearest)
 
     def model(self, results: Results, refitted: Iterable[tuple[Config, Member]]) -> SavedModel:
         problem = self.job.problem
@@ -94,7 +98,7 @@ class Tuning:
             parts["amid"] = Amid.of(problem.runs, results.amid[0].weights_of(configs), results.amid[1])
         return SavedModel.model_validate(dict(problem.schema) | parts)
 
-    def _refit(self, model: blending.Scored) -> tuple[Config, Member]:
+    def _refit(self, seconds: float, model: blending.Scored) -> tuple[Config, Member]:
         job, rows = self.job, np.arange(self.job.shape.n_runs)
-        member = validation.fit(model.config, job.seed, job.problem, job.features, rows, job.final_seconds)
+        member = validation.fit(model.config, job.seed, job.problem, job.features, rows, seconds)
         return model.config, replace(member, sharpness=model.sharpness)

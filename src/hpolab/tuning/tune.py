@@ -91,10 +91,11 @@ def tune(
     with _claimed(folder, overwrite), threads.opened(cores, tuning.job.stop) as local:
         with ExitStack() as stack:
             pool = stack.enter_context(closing(open_pool(cores, scheduler, None))) if scheduler else local
-            trials = _search(tuning, budget, folder, pool, began + seconds, say)
+            trials, clock = _search(tuning, budget, folder, pool, began + seconds, say)
         say("Blending the best models, scoring the blend on the held-out runs, and refitting it to all runs.")
         results = tuning.assess(trials, tuning.choose(trials), local.evaluate)
-        refitted = tuning.refit(results, local.map)
+        final_seconds = clock.final_seconds([model.config for model in results.models()]) if budget is None else None
+        refitted = tuning.refit(results, local.map, final_seconds)
         from hpolab.tuning import report  # Matplotlib is imported, and draws, while the members are fitted.
 
         page = report.page(results)
@@ -144,7 +145,7 @@ def _claimed(folder: Path | None, overwrite: bool) -> Iterator[None]:
 
 def _search(
     tuning: Tuning, budget: int | None, folder: Path | None, pool: Pool, deadline: float, say: Say
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, Clock]:
     space, cores = Space(tuning.space), default_workers()
     plan = tuning.plan(MOST_TRIALS, True, 8 * max(cores, pool.size())) if budget is None else tuning.plan(budget)
     identity = plan.identity(space) | {"objective": fingerprint(tuning.objective)}
@@ -175,4 +176,4 @@ def _search(
         finally:
             stop.set()
     search.best()  # If every trial failed, this tells why.
-    return table(trial for trial in search.ordered() if trial.outcome.reason != NO_TIME).reset_index()
+    return table(trial for trial in search.ordered() if trial.outcome.reason != NO_TIME).reset_index(), clock
