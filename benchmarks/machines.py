@@ -1,6 +1,6 @@
 """``hpolab tune`` on public sensor sets, against the best of five off-the-shelf methods on each.
 
-The sets lie in ``machines/`` of the raw data; docs/speed.md describes the folder. Each command is run as a user would
+The sets lie in ``machines/`` of the raw data; docs/tuning.md describes the folder. Each command is run as a user would
 run it. Its predictions are kept until the source changes, so an interrupted benchmark goes on with the next set.
 """
 
@@ -78,7 +78,7 @@ def compare(minutes=MINUTES):
     """A set's interval is a bootstrap's over its test runs, with the peer's error fixed; a mean's is over the sets."""
     root = paths.raw_data() / "machines"
     if not (root / "peers.csv").is_file():
-        raise DataUnavailableError(f"This benchmark needs the sets and peers.csv in {root}. See docs/speed.md.")
+        raise DataUnavailableError(f"This benchmark needs the sets and peers.csv in {root}. See docs/tuning.md.")
     peers = pd.read_csv(root / "peers.csv").groupby("set")
     table = pd.DataFrame([row(root / name, limit, errors) for limit in minutes for name, errors in peers])
     rows = []
