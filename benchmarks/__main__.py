@@ -3,7 +3,19 @@
 import sys
 from functools import partial
 
-from benchmarks import frugal_suggestions, machines, mlp_race, overheads, race, search_cv, suggestions, tasks, training
+from benchmarks import (
+    frugal_suggestions,
+    machines,
+    mlp_race,
+    overheads,
+    race,
+    remaining_life,
+    search_cv,
+    suggestions,
+    tasks,
+    training,
+    transforms,
+)
 from hpolab import paths
 from hpolab.errors import unknown
 from hpolab.study.machine import environment
@@ -23,6 +35,8 @@ PARTS = {
 ON_REQUEST = {
     "machines": machines.compare,
     "search-cv": search_cv.compare,
+    "transforms": transforms.compare,
+    "turbofans": remaining_life.turbofans,
     "race": partial(race.compare, tasks.DEVELOPMENT),
     "race-held-out": partial(race.compare, tasks.HELD_OUT),
     "race-lcbench": partial(race.compare, tasks.LCBENCH_DEVELOPMENT[::2]),
