@@ -7,17 +7,19 @@ import numpy as np
 import pytest
 from support import ROOT
 
-from hpolab.datasets import furnace
+import hpolab
+from hpolab.datasets import cmapss, engines, furnace
 from hpolab.datasets.images import open_digits
 from hpolab.datasets.sensor_files.layout import Layout
 from hpolab.experiments.cheung import scoring as cheung
 from hpolab.experiments.drift import protocol
 from hpolab.experiments.landscape import families, search, table
 from hpolab.experiments.shan import scoring as shan
+from hpolab.experiments.turbofans import scoring as turbofans
 from hpolab.models.classifiers import DigitNetwork, RadialSVM
 from hpolab.models.drift import DriftRegressor
 from hpolab.models.forest import BlockForest
-from hpolab.tuning import problem
+from hpolab.tuning import lives, problem
 from hpolab.tuning.steps import Tuning
 from hpolab.versions import DECLARED
 
@@ -65,7 +67,18 @@ def tuning_defaults():
     return values
 
 
+def remaining_life():
+    """The search's value of each default model of remaining life, and the scores of one that is trained in full."""
+    fleet = cmapss.assemble(engines.simulate(n_units=4))["FD004"]
+    tuning = Tuning(lives.read(problem.Source(fleet.training, None, Layout("unit", "cycle"), ""), 125), seconds=5)
+    objective = tuning.job.validation(tuning.split.folds[:1])
+    model = hpolab.tune(fleet.training, run="unit", time="cycle", until_failure=True, horizon=125, budget=2)
+    defaults = [objective(config, 0)["value"] for config in tuning.defaults]
+    return turbofans.at_last_cycle(model, fleet, 125) | {"defaults": defaults}
+
+
 CANARIES = {
+    "turbofan scores": lambda phm: remaining_life(),
     "tuning": lambda phm: tuning_defaults(),
     "block forest": lambda phm: predictions(
         phm, forest(), forest(num_blocks=10, block_length=60, max_features="log2", max_depth=3, min_split=9)
@@ -111,7 +124,11 @@ def test_a_version_computes_what_it_did(name, simulated):
     assert entry in stored, (
         f"Put this line in {STORED.name}, in place of the last version's:\n{json.dumps(entry)}: {values}"
     )
-    tolerance = 1e-3 if name in ("drift model", "tuning", "held-out predictions", "streamed errors") else 2e-5
+    tolerance = (
+        1e-3
+        if name in ("drift model", "tuning", "held-out predictions", "streamed errors", "turbofan scores")
+        else 2e-5
+    )
     assert values == pytest.approx(stored[entry], rel=tolerance, abs=1e-6), (
         f"'{name}' computes something else than before. If that is meant, raise the version in its @versioned line, "
         "and then run `make records`, which trains its trials again. If it is not meant, undo the change."

@@ -23,6 +23,7 @@ FILES = {
     "05_forest_landscape": ["landscape.png", "optimum.csv", "regret.png", "ranking.csv", "exact_anova.csv"],
     "06_phm_record": ["predictions.csv", "wear.png", "ablation.csv", "coverage.csv", "streaming.csv"],
     "07_your_data": ["errors.csv", "predicted.png", "importance.png", "search.png"],
+    "08_turbofans": ["errors.csv", "variants.csv", "predictions.png", "health.png"],
 }
 NEED_NO_DATA = {"03_svm_digits", "05_forest_landscape", "07_your_data"}
 

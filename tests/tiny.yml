@@ -21,3 +21,5 @@ notebooks:
     parameters: {budget: 2, n_initial: 2, training_share: 0.2, folds: 2, refit_days: 30}
   07_your_data:
     parameters: {budget: 2}
+  08_turbofans:
+    parameters: {budget: 1, training_units: 3, fleets: [FD002]}

@@ -59,3 +59,8 @@ notebooks:
     cpu_minutes: 1
     parameters:
       budget: 60
+  08_turbofans:
+    cpu_minutes: 5
+    parameters:
+      budget: 12
+      training_units: 260

@@ -68,3 +68,8 @@ notebooks:
     cpu_minutes: 0.7
     parameters:
       budget: 24
+  08_turbofans:
+    cpu_minutes: 0.7
+    parameters:
+      budget: 1
+      training_units: 20
