@@ -197,7 +197,7 @@ def findings(
     errors = [f"{error:.2f}% for {name(str(label))}" for label, error in means.items() if DEFAULTS not in str(label)]
     numbers = f"On average, a search ends at an error of {listing(errors)}."
     if any(c.id.endswith("mars_beats_random") and c.verdict == verdicts.INCONCLUSIVE for c in judged):
-        numbers += " MARS cannot be told from random search here, so this task says little about any method."
+        numbers += " MARS cannot be told from random search, the control."
     if tested is not None:
         test_errors = span(tested["value"], ".2f", "%")
         numbers += f" [Trained on all images](#winners), the winners have test errors {test_errors}."
