@@ -59,8 +59,8 @@ def test_at_the_break_even_cost_mars_is_just_twice_as_fast():
 def test_a_smaller_budget_takes_marss_own_searches_and_the_head_of_the_others():
     trials = pd.concat([searches("mars", [1, 1, 1]), searches("gp-ei", [70, 2, 1])], ignore_index=True)
     table = budgets.table(budgets.by_budget(trials, searches("mars-2", [70, 70])))
-    assert table.loc["MARS less GP-EI"].str[:6].tolist() == ["+68.00", "+0.00 "]
-    assert table.loc["Stuck: MARS"].tolist() == ["4 of 4", "0 of 4"]
+    assert table.loc["Error of MARS minus that of GP-EI"].str[:6].tolist() == ["+68.00", "+0.00 "]
+    assert table.loc["Stuck searches of MARS"].tolist() == ["4 of 4", "0 of 4"]
 
 
 def test_dropout_is_flipped_both_ways():
