@@ -46,7 +46,7 @@ def line():
 
 
 def untimed(trials):
-    return trials.drop(columns=["train_seconds", "suggest_seconds"]).astype(str).to_dict("records")
+    return trials.drop(columns=trials.filter(like="_seconds").columns).astype(str).to_dict("records")
 
 
 def start(*arguments, **environment):

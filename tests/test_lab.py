@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from contextlib import closing
 
 import cloudpickle
@@ -29,7 +30,7 @@ PLANS = [Plan("random", 6, options={"n_initial": 3}), Plan("mars", 6, options={"
 
 
 def objective(config, seed):
-    return {"value": abs(config["x"] - 300) + seed, "other": 1.0}
+    return {"value": abs(config["x"] - 300) + seed, "other": 1.0, "fit_seconds": time.perf_counter()}
 
 
 @pytest.fixture
@@ -130,7 +131,7 @@ def test_a_stage_that_runs_twice_counts_once_and_the_ablation_starts_inside_the_
         for _ in range(2):
             trials = lab.search("search", objective, SPACE, PLANS)
             path = lab.ablation("search", SPACE, trials, start={"x": 5000})
-        assert (lab.tally.trained, lab.tally.shared, lab.tally.read) == (0, 0, 12 + 2)
+        assert (lab.tally.trained, lab.tally.shared, lab.tally.read) == (0, 0, 12 + 4)
         assert path.moved == {"x": 1000} and path.steps["value"].tolist() == [700, trials["value"].min()]
 
 

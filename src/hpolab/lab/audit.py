@@ -84,6 +84,8 @@ class Audit:
         before: dict[str, Any] = {"value": old.value, **old.metrics}
         now: dict[str, Any] = {"value": fresh.value, **fresh.metrics}
         for name, score in before.items():
+            if name.endswith("_seconds"):  # A timing is no score.
+                continue
             if now.get(name) is None or not math.isclose(_size(score), _size(now[name]), rel_tol=tolerance):
                 raise SearchError(
                     f"Audit failed in stage {stage!r}, trial {recorded.job.number}, {recorded.job.config}, seed "

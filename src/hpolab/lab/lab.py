@@ -245,7 +245,7 @@ class Lab:
             self._store.note_use(queue.journal, queue.ordered())
 
     def _train_again(self, stage: Stage, recorded: list[Trial]) -> None:
-        recorded = list({trial.job.key: trial for trial in recorded}.values())
+        recorded = list({trial.to_json(): trial for trial in recorded}.values())
         recorded.sort(key=lambda trial: -trial.outcome.train_seconds)
         queue = FixedList([replace(trial.job, number=number) for number, trial in enumerate(recorded)], {}, None)
 

@@ -110,7 +110,9 @@ def _section(cell: Any) -> dict[str, Any]:
 
 
 def _as_html(data: dict[str, str]) -> str:
-    return data.get("text/html") or f'<img alt="A figure" src="data:image/png;base64,{data["image/png"]}">'
+    if "text/html" in data:
+        return data["text/html"]
+    return f'<img alt="A figure" src="data:image/png;base64,{data["image/png"]}">'
 
 
 def _relinked(html: str) -> str:
