@@ -14,7 +14,7 @@ from hpolab.tuning.shape import Array
 
 RESAMPLES, STEPS = 200, 20
 LEAST_WEIGHT, MAX_MEMBERS = 0.03, 10
-FEW_RUNS, FEWEST_BLOCKS = 100, 10
+FEWEST_BLOCKS = 10
 CLEAR_GAIN = 2.0
 """In standard errors."""
 
@@ -34,8 +34,6 @@ class Truth(NamedTuple):
     answers: Array
     weights: Array
     blocks: Array
-    n_independent: int
-    """The number of runs, or of groups if there are any."""
 
     def losses(self, outputs: Array) -> Array:
         """The sum of the squared errors in each block."""
@@ -66,7 +64,7 @@ def weigh(outputs: Sequence[Array], truth: Truth) -> Array:
     # Counting each model's own error for more draws the weights towards equal ones. Of classes, only the few runs
     # that are hard tell the models apart, so the evidence is always thin; and no model counts as flawless.
     is_classes = truth.answers.shape[1] > 1
-    caution = 1.0 if is_classes else min(FEW_RUNS / truth.n_independent, 1.0)
+    caution = 1.0 if is_classes else 0.2
     squares = np.diagonal(products, axis1=1, axis2=2) + (1.0 if is_classes else 0.0)
     weights = _greedy(products + caution * squares[:, None] * np.eye(len(errors)))
     kept = np.argsort(-weights, kind="stable")[: min(MAX_MEMBERS, max((weights >= LEAST_WEIGHT).sum(), 1))]

@@ -21,7 +21,7 @@ def truth(problem: Problem, split: Split, rows: Array) -> Truth:
     weights = (
         problem.target.weights(problem.labels[distinct])[np.searchsorted(distinct, rows)] / np.bincount(rows)[rows]
     )
-    return Truth(problem.target.answers(labels), weights, split.blocks(rows), len(np.unique(split.groups[rows])))
+    return Truth(problem.target.answers(labels), weights, split.blocks(rows))
 
 
 def sharpened(problem: Problem, stored: Any, sharpness: float) -> Array:

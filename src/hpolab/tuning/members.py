@@ -10,7 +10,7 @@ from hpolab.tuning.predictors import Predictor
 from hpolab.tuning.shape import Array
 from hpolab.tuning.targets.target import Blended, Target
 
-BATCH_RUNS = 2000
+BATCH_RUNS, TRIMMED = 2000, 0.2
 
 
 @dataclass(frozen=True)
@@ -31,5 +31,17 @@ class Member:
 
 def blend(outputs: Sequence[Array], weights: Sequence[float] | Array) -> Blended:
     """Of each member's sharpened outputs."""
-    mean = np.average(outputs, axis=0, weights=weights)
-    return Blended(mean, np.sqrt(np.average(np.square(outputs - mean).sum(axis=2), axis=0, weights=weights)))
+    stacked = np.array(outputs)
+    mean = np.average(stacked, axis=0, weights=weights) if stacked.shape[2] > 1 else trimmed_mean(stacked, weights)
+    return Blended(mean, np.sqrt(np.average(np.square(stacked - mean).sum(axis=2), axis=0, weights=weights)))
+
+
+def trimmed_mean(outputs: Array, weights: Sequence[float] | Array) -> Array:
+    """Over the members, without the lowest and the highest fifth of their weight.
+
+    On a run unlike those of training, a few members may go far astray, and they should not drag the others along.
+    """
+    order = np.argsort(outputs, axis=0)
+    edges = np.cumsum(np.asarray(weights)[order], axis=0) / np.sum(weights)
+    shares = np.diff(edges.clip(TRIMMED, 1 - TRIMMED), axis=0, prepend=TRIMMED)
+    return np.asarray(np.average(np.take_along_axis(outputs, order, axis=0), axis=0, weights=shares))

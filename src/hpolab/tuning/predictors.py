@@ -27,9 +27,14 @@ class Linear:
         return np.asarray(features.of(self.kind, rows) @ self.weights + self.offset)
 
 
-def matern(squared_distances: Array) -> Array:
-    """Matérn's kernel of smoothness 5/2."""
-    scaled = np.sqrt(5 * np.maximum(squared_distances, 0))
+def squared_distances(products: Array) -> Array:
+    """Between points whose inner products are given."""
+    return np.asarray(np.maximum(np.diag(products)[:, None] + np.diag(products) - 2 * products, 0))
+
+
+def matern(squared: Array) -> Array:
+    """Matérn's kernel of smoothness 5/2, of squared distances."""
+    scaled = np.sqrt(5 * np.maximum(squared, 0))
     return np.asarray((1 + scaled + scaled * scaled / 3) * np.exp(-scaled))
 
 
@@ -41,12 +46,13 @@ class Radial:
     scales: Array
     """A factor for each feature."""
     centres: Array
-    """The training runs' features, before those factors."""
+    """The training runs' features, before those factors, and without any whose factor is 0."""
     weights: Array
     offset: Array
 
     def predict(self, features: Features, rows: Array) -> Array:
-        asked, centres = features.of(self.kind, rows) * self.scales, self.centres * self.scales
+        used = self.scales > 0
+        asked, centres = features.of(self.kind, rows)[:, used] * self.scales[used], self.centres * self.scales[used]
         squared = np.square(asked).sum(axis=1)[:, None] + np.square(centres).sum(axis=1) - 2 * asked @ centres.T
         return np.asarray(matern(squared) @ self.weights + self.offset)
 

@@ -38,7 +38,7 @@ def as_stored(outputs: Array) -> Array:
     return np.round(outputs.astype(float), DECIMALS).ravel()
 
 
-@versioned("tuning", 1)
+@versioned("tuning", 2)
 @dataclass(frozen=True)
 class Validation:
     """An objective: the error over ``folds``, with the out-of-fold outputs. It reads the labels of no other runs.

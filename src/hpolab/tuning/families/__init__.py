@@ -1,11 +1,23 @@
 """The families of models that a search chooses among. A new one is a file here, and a line in ``FAMILIES``."""
 
-from hpolab.tuning.families import block_forest, block_mlp, boosting, drift, extra_trees, gaussian_process, life, ridge
+from hpolab.tuning.families import (
+    block_forest,
+    block_mlp,
+    boosting,
+    drift,
+    extra_trees,
+    gaussian_process,
+    life,
+    relevance,
+    ridge,
+)
 from hpolab.tuning.families.family import Family
 
 FAMILIES: dict[str, Family] = {
     "ridge": ridge.Ridge(),
     "gp": gaussian_process.GaussianProcess(),
+    "gp_correlation": relevance.ByCorrelation(),
+    "gp_likelihood": relevance.ByLikelihood(),
     "trees": extra_trees.ExtraTrees(),
     "boosting": boosting.Boosting(),
     "drift": drift.DriftModel(),

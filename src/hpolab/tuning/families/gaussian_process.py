@@ -9,10 +9,10 @@ from hpolab.optimizers.space import Config
 from hpolab.tuning.families import kernels
 from hpolab.tuning.families.family import Family, Lesson, usable, width
 from hpolab.tuning.features import MAX_SHARED_PRODUCTS
-from hpolab.tuning.predictors import Radial, matern
-from hpolab.tuning.shape import Shape
+from hpolab.tuning.predictors import Radial, matern, squared_distances
+from hpolab.tuning.shape import Array, Shape
 
-RANKS = {"summaries": 2, "spectra": 4, "readings": 5, "slopes": 7, "shapes": 8, "curvatures": 12}
+RANKS = {"summaries": 2, "spectra": 4, "readings": 8, "slopes": 8, "shapes": 8, "curvatures": 8}
 LENGTHS = (0.5, 1.2, 3.0, 8.0, 25.0)
 """Those among which the likelihood chooses, in usual distances between two runs."""
 SAMPLED_RUNS = 300
@@ -36,22 +36,29 @@ class GaussianProcess(Family):
         ]
 
     def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
-        shared, n_runs = shape.n_runs <= MAX_SHARED_PRODUCTS, min(n_runs, kernels.MAX_RUNS)
-        evidence = len(LENGTHS) * 1.5e-7 * min(n_runs, SAMPLED_RUNS) ** 2
-        curve = n_runs**2 * (2e-8 + 1e-11 * width(settings, shape))
-        return evidence + curve + kernels.cost(n_runs, width(settings, shape), settings["focus"], shared)
+        return cost(n_runs, width(settings, shape), settings["focus"], shape.n_runs <= MAX_SHARED_PRODUCTS)
 
     def fit(self, settings: Config, lesson: Lesson) -> Radial:
-        kind, lesson = settings["features"], lesson.at_most(kernels.MAX_RUNS)
-        scales, products = kernels.focused(kind, lesson, settings["focus"])
-        squared = np.diag(products)[:, None] + np.diag(products) - 2 * products
-        few = kernels.sample(lesson, SAMPLED_RUNS)
-        among_few = squared[np.ix_(few, few)]
-        squared_lengths = np.square(LENGTHS) * max(among_few.mean(), 1e-12)
-        found = [
-            kernels.evidence(matern(among_few / length), lesson.answers[few], lesson.weights[few])
-            for length in squared_lengths
-        ]
-        length = squared_lengths[found.index(min(found))]
-        weights, offset = kernels.solve(matern(squared / length), lesson, min(found).noise * settings["penalty"])
-        return Radial(kind, scales / np.sqrt(length), lesson.features.of(kind, lesson.rows), weights, offset)
+        lesson = lesson.at_most(kernels.MAX_RUNS)
+        return radial(settings, lesson, *kernels.focused(settings["features"], lesson, settings["focus"]))
+
+
+def radial(settings: Config, lesson: Lesson, scales: Array, products: Array) -> Radial:
+    """``products`` are the inner products of the lesson's features times ``scales``."""
+    squared, few = squared_distances(products), kernels.sample(lesson, SAMPLED_RUNS)
+    among_few = squared[np.ix_(few, few)]
+    squared_lengths = np.square(LENGTHS) * max(among_few.mean(), 1e-12)
+    found = [
+        kernels.evidence(matern(among_few / length), lesson.answers[few], lesson.weights[few])
+        for length in squared_lengths
+    ]
+    length = squared_lengths[found.index(min(found))]
+    weights, offset = kernels.solve(matern(squared / length), lesson, min(found).noise * settings["penalty"])
+    centres = lesson.features.of(settings["features"], lesson.rows)[:, scales > 0]
+    return Radial(settings["features"], scales / np.sqrt(length), centres, weights, offset)
+
+
+def cost(n_runs: int, n_features: int, rounds: int, shared: bool) -> float:
+    n_runs = min(n_runs, kernels.MAX_RUNS)
+    evidence = len(LENGTHS) * 1.5e-7 * min(n_runs, SAMPLED_RUNS) ** 2
+    return evidence + n_runs**2 * (2e-8 + 1e-11 * n_features) + kernels.cost(n_runs, n_features, rounds, shared)

@@ -1,5 +1,6 @@
 """The readings themselves, with runs stretched to one length, or a smoothed derivative of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, Self
@@ -36,6 +37,12 @@ class Curves:
         if self.derivative:
             series = series.reshape(-1, series.shape[-1]) @ _differentiator(series.shape[-1], self.derivative)
         return series.reshape(len(runs), -1)
+
+    def groups(self, channels: Sequence[str], width: int) -> tuple[Array, Array]:
+        """Each feature's channel, and its stretch of the run. The fewer the channels, the shorter the stretches."""
+        n_steps = width // len(channels)
+        channel, step = np.divmod(np.arange(width), n_steps)
+        return channel, step * min(n_steps, 12 if len(channels) > 2 else 32) // n_steps
 
 
 def _differentiator(n_steps: int, derivative: int) -> Array:

@@ -1,6 +1,6 @@
 """Statistics of each channel over a whole run, over its quarters, and over each phase if the runs have phases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,7 +13,7 @@ from hpolab.tuning.features.kind import Kind
 from hpolab.tuning.shape import Array, Shape
 
 QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
-QUANTILE_READINGS, MAX_WORDS, MAX_PHASE_FEATURES = 512, 30, 600
+N_STATISTICS, QUANTILE_READINGS, MAX_WORDS, MAX_PHASE_FEATURES = 20, 512, 30, 600
 PER_PHASE = ["moments", "totals"]
 
 
@@ -44,6 +44,16 @@ class Summaries:
         if self.roles:
             columns += list(summarise(runs, self.roles, PER_PHASE).fillna(0).to_numpy().T)
         return np.column_stack(columns)
+
+    def groups(self, channels: Sequence[str], width: int) -> tuple[Array, Array]:
+        """Each feature's channel and statistic. Lengths, words and phases each count as one more statistic."""
+        pairs = [(0, N_STATISTICS)] * 2
+        for number, name in enumerate(channels, 1):
+            statistics = [N_STATISTICS + 1] * len(self.words[name]) if name in self.words else range(N_STATISTICS)
+            pairs += [(number, statistic) for statistic in statistics]
+        pairs += [(len(channels) + 1, N_STATISTICS + 2)] * (width - len(pairs))
+        channel, statistic = np.transpose(pairs)
+        return channel, statistic
 
 
 class _Statistics:
@@ -87,6 +97,6 @@ class _Statistics:
 SUMMARIES = Kind(
     "summaries",
     Summaries.fit,
-    width=lambda shape: 20 * shape.n_channels + 2,
+    width=lambda shape: N_STATISTICS * shape.n_channels + 2,
     seconds_per_run=lambda shape: 6e-8 * shape.n_channels * (shape.mean_length + 20),
 )
