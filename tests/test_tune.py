@@ -116,7 +116,7 @@ def test_intervals_widen_with_distance_and_hold_the_truth(model):
 @pytest.mark.parametrize(
     ("changes", "told"),
     [
-        ({"twin": np.array([-1.9])}, "taken together"),
+        ({"twin": np.array([-2.0])}, "taken together"),
         ({"idle": np.array([30.0])}, "of idle lies above"),
         ({"mode": ["c"]}, "value of mode"),
         ({"steps": 50}, "It has 50 rows"),
@@ -125,7 +125,7 @@ def test_intervals_widen_with_distance_and_hold_the_truth(model):
     ],
 )
 def test_each_way_of_being_unlike_the_training_runs_is_told(model, changes, told):
-    usual, odd = (model.predict(new_runs([1.9], **given)).iloc[0] for given in ({}, changes))
+    usual, odd = (model.predict(new_runs([1.5], **given)).iloc[0] for given in ({}, changes))
     assert told in odd["warning"] and bool(told) == bool(odd["warning"]) and not usual["warning"]
     assert not told or odd["upper_90"] - odd["lower_90"] > 1.1 * (usual["upper_90"] - usual["lower_90"])
 

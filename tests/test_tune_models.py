@@ -19,6 +19,7 @@ from hpolab.tuning.familiarity import Familiarity
 from hpolab.tuning.families import FAMILIES, kernels
 from hpolab.tuning.families.family import Lesson
 from hpolab.tuning.features import KINDS, curves, spectra, summaries
+from hpolab.tuning.members import blend
 from hpolab.tuning.model import Model
 from hpolab.tuning.predictors import matern
 from hpolab.tuning.saved import SavedModel
@@ -80,7 +81,7 @@ def test_each_family_learns_and_predicts_the_same_once_saved(task, family, tmp_p
     fitted = {"target": task.target, "members": members, "extractors": job.features.extractors}
     Model(SavedModel(**dict(task.schema), **fitted, weights=[1] * len(members), familiarity=familiarity)).save(tmp_path)
     again = Model.load(tmp_path).saved.columns(task.runs[asked])["prediction"]
-    np.testing.assert_allclose(again, task.target.predictions(np.mean(outputs, axis=0)), rtol=1e-4)
+    np.testing.assert_allclose(again, task.target.predictions(blend(outputs, [1] * len(outputs)).outputs), rtol=1e-4)
 
 
 def test_features_are_computed_once_and_whatever_the_other_runs(task, monkeypatch):
@@ -94,7 +95,7 @@ def test_features_are_computed_once_and_whatever_the_other_runs(task, monkeypatc
 
 
 def truth_of(answers):
-    return blending.Truth(answers, np.ones(len(answers)), np.arange(len(answers)) % 40, len(answers))
+    return blending.Truth(answers, np.ones(len(answers)), np.arange(len(answers)) % 40)
 
 
 def test_blend_weights_are_the_inverse_variances():

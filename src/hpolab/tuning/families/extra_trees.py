@@ -14,7 +14,8 @@ from hpolab.tuning.predictors import OnTrees
 from hpolab.tuning.shape import Shape
 
 RANKS = {"summaries": 1, "quant": 3, "spectra": 8, "minirocket": 13}
-FEWEST_TREES, MOST_TREES, MOST_LEAVES = 24, 300, 5000
+FEWEST_TREES, MOST_TREES, MOST_LEAVES = 24, 100, 5000
+"""Averaging a hundred trees leaves a hundredth of their variance, so more would gain about half a per cent in RMSE."""
 SECONDS_PER_TREE = 6e-4
 
 

@@ -66,6 +66,6 @@ QUANT = Kind(
     "QUANT's quantiles",
     _fit_quant,
     _quant_width,
-    seconds_per_run=lambda shape: 4e-7 * shape.n_channels * _n_steps(shape),
+    seconds_per_run=lambda shape: 3e-8 * (shape.n_channels * _n_steps(shape) + _quant_width(shape)),
     least_length=4,
 )
