@@ -89,6 +89,13 @@ def test_the_overview_names_the_condition_that_a_claim_turns_on():
     assert headlines.overview(headlines.gather(rows, {})).startswith("In some cases we confirm that GP wins,")
 
 
+def test_a_split_verdict_names_its_methods():
+    row = {"headline": "MARS wins", "notebook": "a", "evidence": "", "interval": "0 to 1", "condition": "early"}
+    verdict_of = {"GP": "supported", "SMAC": "inconclusive", "TPE": "supported"}
+    (headline,) = headlines.gather([row | {"method": name, "verdict": said} for name, said in verdict_of.items()], {})
+    assert [case.remark for case in headline.cases] == ["early, for GP and TPE", "early, for SMAC"]
+
+
 def publish(output, notebook, claims, paper=None):
     (folder := output / notebook).mkdir(parents=True)
     verdicts.table(notebook, claims).to_csv(folder / "claims.csv", index=False)

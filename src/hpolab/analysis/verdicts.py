@@ -29,9 +29,11 @@ class Claim:
     """The name of the figure or table that it rests on."""
     condition: str = ""
     """What the verdict turns on, such as "on validation". It goes wherever the verdict does."""
+    method: str = ""
+    """The optimizer that sets it apart from the other claims with that headline and condition."""
 
-    def under(self, headline: str, evidence: str, condition: str = "") -> "Claim":
-        return replace(self, headline=headline, evidence=evidence, condition=condition)
+    def under(self, headline: str, evidence: str, condition: str = "", method: str = "") -> "Claim":
+        return replace(self, headline=headline, evidence=evidence, condition=condition, method=method)
 
     def unless(self, obstacle: str) -> "Claim":
         """No verdict, if there is an obstacle to one."""

@@ -42,7 +42,7 @@ class Case:
     verdict: str
     evidence: str
     remark: str
-    """The condition; and how many rows these are, if others under that condition came out otherwise."""
+    """The condition; and which rows these are, if others under that condition came out otherwise."""
 
     def link(self, here: bool = False) -> str:
         return ("" if here else f"{quote(self.notebook)}.html") + (f"#{self.evidence}" if self.evidence else "")
@@ -85,10 +85,15 @@ def _cases(rows: Sequence[Row], subjects: Mapping[str, str]) -> Iterable[Case]:
     for verdict in verdicts.VERDICTS:
         if alike := [row for row in rows if row["verdict"] == verdict]:
             first = alike[0]
-            things = "numbers" if "reproduced" in verdict else "comparisons"
-            share = f"in {len(alike)} of {len(rows)} {things}" if len(alike) < len(rows) else ""
+            share = _share(alike, rows) if len(alike) < len(rows) else ""
             remark = ", ".join(filter(None, [first["condition"], share]))
             yield Case(first["notebook"], subjects.get(first["notebook"], ""), verdict, first["evidence"], remark)
+
+
+def _share(some: Sequence[Row], rows: Sequence[Row]) -> str:
+    if all(row.get("method") for row in rows):
+        return f"for {listing([row['method'] for row in some])}"
+    return f"in {len(some)} of {len(rows)} {'numbers' if 'reproduced' in some[0]['verdict'] else 'comparisons'}"
 
 
 def overview(headlines: Sequence[Headline]) -> str:

@@ -1,9 +1,8 @@
 """Run a notebook's searches and evaluations side by side, training only what is not stored."""
 
-from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,6 +22,7 @@ from hpolab.lab.context import Context
 from hpolab.lab.profile import Profile
 from hpolab.lab.progress import Progress, Status, Tally
 from hpolab.lab.settings import FRESH_SEED, Settings
+from hpolab.lab.stage import Stage
 from hpolab.lab.store import Store
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
@@ -30,22 +30,6 @@ from hpolab.study.outcome import Objective
 from hpolab.study.pools import InProcess, Pool, default_workers, open_pool
 from hpolab.study.queues import FixedList, Plan, Search, TrialQueue, table_of_searches
 from hpolab.study.trial import Job, Trial, table
-
-
-@dataclass
-class Stage:
-    """One call in a notebook. Its ``name`` is that of its progress line, and of the folder of its journals."""
-
-    name: str
-    objective: Objective
-    fingerprint: str
-    looked_up: bool
-    tally: Tally = field(default_factory=Tally)
-    was_trained: dict[str, bool] = field(default_factory=dict)
-
-    @property
-    def folder(self) -> str:
-        return f"{self.name}-{self.fingerprint}"
 
 
 class Lab:
@@ -219,21 +203,13 @@ class Lab:
 
     def _run(self, stage: Stage, queues: Sequence[TrialQueue], newly_looked_up: int = 0) -> None:
         earlier = list(self.stages.values())[: list(self.stages).index(stage.name)]
-        met = ChainMap(stage.was_trained, *(one.was_trained for one in earlier if one.fingerprint == stage.fingerprint))
-
-        def count(trial: Trial, trained: bool) -> None:
-            was_trained = met.get(trial.job.key)
-            spent = trial.outcome.train_seconds if was_trained is None and not stage.looked_up else 0
-            kind = "trained" if trained else "shared" if was_trained else "read"
-            stage.tally += Tally(**{kind: 1}, cpu_seconds=trial.job.suggest_seconds + spent)
-            met[trial.job.key] = trained or bool(was_trained)
 
         def on_trial(trial: Trial, trained: bool) -> None:
-            count(trial, trained)
+            stage.count(trial, trained, earlier)
             self._show(stage.name, *queues)
 
         for trial in (trial for queue in queues for trial in queue.ordered()):
-            count(trial, trained=False)
+            stage.count(trial, False, earlier)
         stage.tally += Tally(read=-newly_looked_up, looked_up=newly_looked_up)
         self._show(stage.name, *queues)
         if any(len(queue.trials) < queue.total for queue in queues):

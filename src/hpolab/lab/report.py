@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -16,19 +15,18 @@ from markupsafe import Markup
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
-from hpolab import paths
 from hpolab.analysis import importance, verdicts
-from hpolab.analysis.ablation import AblationPath, as_text
+from hpolab.analysis.ablation import AblationPath
 from hpolab.analysis.verdicts import Claim
-from hpolab.errors import DataUnavailableError
 from hpolab.lab import headlines
 from hpolab.lab.lab import Lab
 from hpolab.lab.pages import Summary
 from hpolab.lab.paper import Paper
+from hpolab.lab.raw_copies import make_or_copy
 from hpolab.lab.settings import Settings
-from hpolab.reporting import html, layouts, pictures, tables, trial_figures
+from hpolab.reporting import effects, html, layouts, pictures, tables, trial_figures
 from hpolab.reporting.html import render
-from hpolab.reporting.names import duration, listing
+from hpolab.reporting.names import duration
 from hpolab.reporting.spreadsheets import as_csv
 from hpolab.reporting.style import as_png, use_style
 
@@ -91,28 +89,12 @@ class Report:
         """HTML that has a script. JupyterLab gets it in a frame of its own."""
         _show("interactive", content=content, caption=caption, name=name, framed=not self._lab.context.progress)
 
-    def _from_raw_data(self, files: list[str], make: Callable[[Any], object]) -> bool:
-        """Without raw data, the copies that are kept with the records are used. Says whether they were."""
-        try:
-            if self._lab.context.mode != "read":
-                make(self._lab.data.load())
-                for file in files if self._lab.context.mode == "record" else ():
-                    with paths.replacing(self._lab.records / file) as scratch:
-                        shutil.copyfile(self.folder / file, scratch)
-                return False
-        except DataUnavailableError:
-            if not self._lab.profile.records:
-                raise
-        for file in files:
-            if not (recorded := self._lab.records / file).exists():
-                raise DataUnavailableError(f"{file} needs the raw data, and there is no copy at {recorded}.")
-            shutil.copyfile(recorded, self.folder / file)
-        return True
-
     def figure_of_data(self, file: str, draw: Callable[[Any], Figure], caption: str) -> None:
         path = self.folder / f"{file}.json"
-        reused = self._from_raw_data(
-            [f"{file}.png", path.name], lambda data: path.write_text(json.dumps(self._draw(file, draw(data))))
+        reused = make_or_copy(
+            self._lab,
+            [self.folder / f"{file}.png", path],
+            lambda data: path.write_text(json.dumps(self._draw(file, draw(data)))),
         )
         mark = "Drawn when the records were made" if reused else self._mark(full_size=True, of_trials=False)
         self._show_figure(file, json.loads(path.read_text()), caption, mark)
@@ -121,12 +103,12 @@ class Report:
     def table_of_data(self, file: str, make: Callable[[Any], pd.DataFrame], title: str) -> None:
         """A table too long to show."""
         path = self.folder / f"{file}.csv"
-        self._from_raw_data([path.name], lambda data: make(data).to_csv(path, index=False))
+        make_or_copy(self._lab, [path], lambda data: make(data).to_csv(path, index=False))
         _show("file", title=title, link=f"{self._link}/{path.name}")
 
     def facts_of_data(self, count: Callable[[Any], Mapping[str, Any]]) -> dict[str, Any]:
         path = self.folder / "data.json"
-        self._from_raw_data([path.name], lambda data: path.write_text(json.dumps(count(data), indent=1) + "\n"))
+        make_or_copy(self._lab, [path], lambda data: path.write_text(json.dumps(count(data), indent=1) + "\n"))
         return dict(json.loads(path.read_text()))
 
     def table(
@@ -159,7 +141,8 @@ class Report:
     def trials(self, trials: pd.DataFrame) -> None:
         """Keep the tidy table of all trials as ``trials.csv``, and show its first and last rows."""
         mixed = {column: trials[column].map(str) for column in trials.columns[trials.dtypes == "object"]}
-        trials.assign(**mixed).to_csv(self.folder / "trials.csv", index=False, float_format="%.10g")
+        times = {column: trials[column].map("{:.4g}".format) for column in ("train_seconds", "suggest_seconds")}
+        trials.assign(**mixed, **times).to_csv(self.folder / "trials.csv", index=False, float_format="%.10g")
         shown = trials.to_html(index=False, max_rows=6, float_format="{:.4g}".format, na_rep="–", border=0)
         caption = (
             f"The table of trials. These are the first and last of its {len(trials):,} rows, one for each trial. "
@@ -176,35 +159,16 @@ class Report:
 
     def importance(self, trials: pd.DataFrame, space: ConfigurationSpace, walked: AblationPath, label: str) -> None:
         forward, anova = importance.forward_selection(trials, space), importance.functional_anova(trials, space)
-        path, (first, last) = walked.steps, walked.steps["value"].iloc[[0, -1]]
-        text = f"[Forward selection](#importance) picks `{forward['parameter'][1]}` first, and functional ANOVA gives "
-        text += f"`{anova['parameter'][0]}` the largest share ({anova['share'][0]:.0%})."
-        if walked.moved:
-            moved = listing([f"`{name}` = {as_text(value)}" for name, value in walked.moved.items()])
-            text += f" The path's usual start lies outside this space, so it starts at the nearest point, with {moved}."
-        if last < first:
-            step = path.iloc[int(path["value"].diff().fillna(0).argmin())]
-            text += f" On the [ablation path](#ablation), the change of `{step['parameter']}` gains most."
-        else:
-            relation = "as good as" if last == first else "better than"
-            text += f" The ablation path gains nothing: its start is {relation} the best configuration found."
-        self.say(text)
-        figure = trial_figures.importance(forward, anova, path, label)
+        self.say(effects.sentence(forward, anova, walked))
+        figure = trial_figures.importance(forward, anova, walked.steps, label)
         self.figure("importance", figure, "Importance of the hyper-parameters. Each panel is read from the top down.")
         forward.to_csv(self.folder / "forward_selection.csv", float_format="%.6g")
         anova.to_csv(self.folder / "functional_anova.csv", float_format="%.6g", index=False)
-        steps = path.rename(columns=str.capitalize).rename(columns={"Value": label, "Share": "Share of the gain"})
-        self.table(
-            "ablation",
-            steps.rename_axis("Step"),
-            "The ablation path. A change that does harm has a negative share.",
-        )
+        caption = "The ablation path. A change that does harm has a negative share."
+        self.table("ablation", effects.path_table(walked.steps, label, "gain"), caption)
         if walked.reverse is not None:
-            back = walked.reverse.rename(columns=str.capitalize).rename(
-                columns={"Value": label, "Share": "Share of the loss"}
-            )
             caption = "The ablation path in reverse. Each step undoes the change that matters least."
-            self.table("ablation_reverse", back.rename_axis("Step"), caption)
+            self.table("ablation_reverse", effects.path_table(walked.reverse, label, "loss"), caption)
 
     def say(self, text: str) -> None:
         """A sentence that is computed from the results."""

@@ -59,7 +59,12 @@ def published_order(paper: Published, scores: pd.DataFrame, human: str) -> Itera
             basis,
             below=0,
             paper=f"{gap:.2f}",
-        ).under(cheung.BEATS_HUMAN if second == "human" else "", "published", "with the paper's winners, on test")
+        ).under(
+            cheung.BEATS_HUMAN if second == "human" else "",
+            "published",
+            "with the paper's winners, on test",
+            name(first),
+        )
 
 
 def about_searches(
@@ -79,7 +84,7 @@ def about_searches(
                 loss_difference(scores, label, "human", split, power),
                 f"Difference in {split} {metric} from Human, with the noise of fresh seeds and of the {split} runs",
                 below=0,
-            ).under(cheung.BEATS_HUMAN if is_main else "", figure[number], f"with our winners, on {split}")
+            ).under(cheung.BEATS_HUMAN if is_main else "", figure[number], f"with our winners, on {split}", name(label))
     yield from search_claims.beat_random(figure[1], trials, figure[1])
     if repeated is not None:
         yield from search_claims.winners_on_test(figure[4], repeated, "beside_the_paper")

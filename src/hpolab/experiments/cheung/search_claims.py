@@ -42,7 +42,7 @@ def beat_random(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Cl
             statistics.difference(best[first], best[second]),
             "Difference in the best validation MSE, over repeated searches",
             below=0,
-        ).under(cheung.BEATS_RANDOM, evidence, "on validation")
+        ).under(cheung.BEATS_RANDOM, evidence, "on validation", name(first))
 
 
 def against_random(claims: list[Claim]) -> list[str]:
@@ -81,7 +81,7 @@ def winners_on_test(prefix: str, tested: pd.DataFrame, evidence: str) -> Iterato
                 loss_difference(tested, label, rival, "test"),
                 "Difference in test MSE, with the noise of the searches, of the seeds and of the test runs",
                 below=0,
-            ).under(headline, evidence, "on test")
+            ).under(headline, evidence, "on test", name(label))
 
 
 def steadiness(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Claim]:
@@ -111,7 +111,7 @@ def convergence(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Cl
             f"Its trials over {name(first)}'s to reach {level:.2f}, the median at which random search ends. A search "
             "that never gets there counts as its budget",
             above=1,
-        ).under(cheung.CONVERGES_SLOWLY, evidence, "on validation")
+        ).under(cheung.CONVERGES_SLOWLY, evidence, "on validation", name(first))
 
 
 def _improvements(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:

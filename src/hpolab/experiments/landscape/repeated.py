@@ -27,13 +27,14 @@ def claims(trials: pd.DataFrame, variants: pd.DataFrame, tested: pd.DataFrame | 
     if tested is not None:
         yield from search_claims.winners_on_test("ranking", tested, "beside_the_paper")
     searches = per_search(pd.concat([trials, variants], ignore_index=True))
-    for measure, what in [("gap", "median gap"), ("best", "best value")] if "gp-lcb-ard" in searches.index else ():
+    measures = [("gap", "median gap", "usual"), ("best", "best value", "best")]
+    for measure, what, trial in measures if "gp-lcb-ard" in searches.index else ():
         yield verdicts.differs(
             f"kernel.{measure}",
             f"The kernel of a Gaussian process changes the {what} of its search",
             statistics.difference(searches[measure]["gp-lcb-ard"], searches[measure]["gp-lcb"]),
             f"The {what} with a length for each hyper-parameter, less that with one length for all",
-        ).under(shan.KERNEL_MATTERS, "steadiness", "in steadiness" if measure == "gap" else "in the best value found")
+        ).under(shan.KERNEL_MATTERS, "steadiness", f"when judged by its {trial} trial")
     if len(mars := trials[trials["optimizer"] == "mars"]):
         yield verdicts.comparison(
             "growth.mars",

@@ -38,7 +38,7 @@ def no_worse(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Claim
             statistics.difference(best["mars"], best[rival]),
             "The best error of MARS less the rival's, in percentage points, over the repeats",
             below=NO_WORSE,
-        ).under(IS_NO_WORSE, evidence, f"with {budget} trials")
+        ).under(IS_NO_WORSE, evidence, f"with {budget} trials", name(rival))
     if {"mars", "random"} <= set(trials["optimizer"]):
         yield verdicts.comparison(
             f"{prefix}.mars_beats_random",
@@ -71,7 +71,7 @@ def faster(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Claim]:
             f"A trial trains in {trials['train_seconds'].mean():.2g} s here, and the claim holds {when}. The figure is "
             "the rival's time for training and suggestion over that of MARS",
             above=MUCH_FASTER,
-        ).under(SEARCHES_FASTER, evidence, f"against GPyOpt {setting}; it holds {when}")
+        ).under(SEARCHES_FASTER, evidence, f"against GPyOpt {setting}; it holds {when}", name(rival))
     for rival in _rivals(trials):
         yield verdicts.comparison(
             f"{prefix}.mars_suggests_faster.{rival}",
@@ -79,7 +79,7 @@ def faster(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Claim]:
             statistics.ratio(searches["suggest_seconds"][rival], searches["suggest_seconds"]["mars"]),
             "The rival's suggestion time over that of MARS, over the repeats",
             above=MUCH_FASTER,
-        ).under(SUGGESTS_FASTER, evidence)
+        ).under(SUGGESTS_FASTER, evidence, method=name(rival))
 
 
 def cost_growth(trials: pd.DataFrame) -> statistics.Estimate:
