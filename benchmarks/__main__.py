@@ -15,6 +15,7 @@ from benchmarks import (
     tasks,
     training,
     transforms,
+    wafers,
 )
 from hpolab import paths
 from hpolab.errors import unknown
@@ -37,6 +38,8 @@ ON_REQUEST = {
     "search-cv": search_cv.compare,
     "transforms": transforms.compare,
     "turbofans": remaining_life.turbofans,
+    "wafers": partial(wafers.measure, copies=1, minutes=5),
+    "wafers-tenfold": partial(wafers.measure, copies=10, minutes=2),
     "race": partial(race.compare, tasks.DEVELOPMENT),
     "race-held-out": partial(race.compare, tasks.HELD_OUT),
     "race-lcbench": partial(race.compare, tasks.LCBENCH_DEVELOPMENT[::2]),

@@ -311,7 +311,7 @@ def test_each_fault_of_the_labels_is_told(read):
         ({"readings": b"PK\3\4 a workbook"}, "cannot be read"),
         ({"readings": gzip.compress(csv().encode())[:-99]}, "cannot be read"),
         ({"readings": ""}, "no rows"),
-        ({"readings": "batch,logged" + ",c" * 600}, "limit of 500"),
+        ({"readings": "batch,logged" + ",c" * 2100}, "limit of 2,000"),
         ({"labels": LABELS.assign(batch="x")}, "No label belongs to a run"),
         ({"labels": LABELS.assign(y=None)}, "y is empty"),
         ({"ignore": ["oxigen"]}, "Did you mean 'oxygen'"),

@@ -61,6 +61,13 @@ def test_a_wild_label_is_left_out_only_if_the_readings_cannot_account_for_it(far
     assert len(read(table, labels, keep_wild=True).runs) == 200
 
 
+def test_copies_of_a_run_do_not_account_for_its_wild_label():
+    rng = np.random.default_rng(1)
+    channels = {name: np.tile(rng.normal(size=(200, 5)), (10, 1)) for name in "abcd"}
+    far = np.tile(among(98, 99), 10)
+    assert len(read(readings(**channels), np.where(far, -900, np.tile(Y, 10))).wild.labels) == 20
+
+
 def test_a_long_tail_has_no_wild_label():
     assert not screening.far_out(np.exp(X)).any()
 

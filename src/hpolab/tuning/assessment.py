@@ -26,6 +26,8 @@ Evaluate = Callable[[str, Objective, Mapping[str, Config], Iterable[int]], pd.Da
 """As ``Lab.evaluate``: a stage's name, its objective, configurations by label, and seeds; a row for each."""
 MAX_SHUFFLED, SHUFFLING_SECONDS = 3000, 2e-7
 """Runs, and seconds per reading."""
+MOST_SHUFFLING_SHARE = 0.15
+"""Of the whole time. Shuffling costs the square of the number of channels, and is left out if it would take more."""
 
 
 @dataclass(frozen=True)
@@ -158,9 +160,9 @@ class Assessment:
             return []
         n_runs = len(_shuffled_places(self._job)) * shape.n_channels
         least = SHUFFLING_SECONDS * n_runs * shape.n_channels * shape.mean_length / 4
-        return self._job.affordable(
-            self._choice, [least + self._features_cost(model.config, n_runs) for model in self._choice.models]
-        )
+        costs = [least + self._features_cost(model.config, n_runs) for model in self._choice.models]
+        places = self._job.affordable(self._choice, costs)
+        return places if costs[places[0]] < MOST_SHUFFLING_SHARE * self._job.seconds else []
 
     def _importance(self, places: list[int], rows: pd.DataFrame, outputs: list[Array]) -> "pd.Series[float]":
         few, sampled = self._choice.only(places), _shuffled_places(self._job)

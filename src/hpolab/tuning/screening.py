@@ -5,6 +5,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import euclidean_distances
+from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import StandardScaler
 
 from hpolab.datasets.runs import Runs
 from hpolab.datasets.sensor_files.header import plain
@@ -13,7 +16,7 @@ from hpolab.tuning.features import evenly
 from hpolab.tuning.profiles import correlations, is_steady, profile, share_explained
 from hpolab.tuning.shape import Array
 
-WILD_GAP, WILD_SHARE = 3.0, 0.02
+WILD_GAP, WILD_SHARE, COPY_DISTANCE = 3.0, 0.02, 0.05
 SAMPLED_RUNS, N_STRETCHES = 3000, 8
 SUSPECT, COPY = 0.99, 0.99999
 """Correlations with the target."""
@@ -50,10 +53,18 @@ def unaccounted(runs: Runs, far: Array) -> Array:
     ordered = np.sort(usual, axis=0)
     among_usual = np.maximum(_beyond(usual, ordered[1], ordered[-1]), _beyond(usual, ordered[0], ordered[-2]))
     apart = _beyond(odd, ordered[0], ordered[-1]) > max(np.quantile(among_usual, 0.99), 0.5)
-    apart |= _recognised(usual, odd, np.append(ordinary, np.flatnonzero(far)) * N_STRETCHES // len(runs))
+    places = np.append(ordinary, np.flatnonzero(far)[_first_copies(usual, odd)])
+    apart |= _recognised(usual, odd, places * N_STRETCHES // len(runs))
     wild = far.copy()
     wild[far] = ~apart
     return wild
+
+
+def _first_copies(usual: Array, odd: Array) -> Array:
+    """For each odd row, the first that is all but equal to it. A run that is there twice must not vouch for itself."""
+    usual, odd = np.split(StandardScaler().fit_transform(np.vstack([usual, odd])), [len(usual)])
+    nearest = NearestNeighbors(n_neighbors=1).fit(usual).kneighbors()[0]
+    return np.asarray((euclidean_distances(odd) <= COPY_DISTANCE * np.quantile(nearest, 0.9)).argmax(axis=1))
 
 
 def _beyond(table: Array, low: Array, high: Array) -> Array:

@@ -28,7 +28,7 @@ from hpolab.errors import InputError
 
 Source = Path | str | pd.DataFrame
 SUFFIX = re.compile(r"(\.(csv|tsv|txt|dat|parquet|pq|xls[xmb]?|ods))(\.(gz|bz2|xz))?$|\.(gz|bz2|xz)$", re.IGNORECASE)
-MAX_FILES, MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 200_000, 2_500_000_000, 300_000_000, 500
+MAX_FILES, MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 200_000, 2_500_000_000, 300_000_000, 2000
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
 _WORKBOOKS = (b"PK\3\4", b"\xd0\xcf\x11")
 _DAMAGE = (pa.ArrowException, CalamineError, EOFError, gzip.BadGzipFile, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
@@ -115,7 +115,7 @@ class Reader:
 
     def _count(self, rows: int, columns: int) -> None:
         if columns > MAX_COLUMNS:
-            raise InputError(f"{self._origin} has {columns:,} columns, which is past the limit of {MAX_COLUMNS}.")
+            raise InputError(f"{self._origin} has {columns:,} columns, which is past the limit of {MAX_COLUMNS:,}.")
         self._cells += rows * max(columns, 10)  # A row counts as ten cells at least, so one limit serves for both.
         if self._cells > MAX_CELLS:
             limit = f"{MAX_CELLS // 10:,} rows or {MAX_CELLS:,} cells"

@@ -96,7 +96,7 @@ class Joined:
         tags = pc.binary_join_element_wise(*parts, " / ").combine_chunks().dictionary_encode()
         names, codes = tags.dictionary.to_pylist(), cells.as_array(tags.indices.fill_null(-1))
         if len(self.sensors.keys() | set(map(plain, names))) > files.MAX_COLUMNS:
-            raise InputError(f"{table.origin} names {len(names):,} sensors, past the limit of {files.MAX_COLUMNS}.")
+            raise InputError(f"{table.origin} names {len(names):,} sensors, past the limit of {files.MAX_COLUMNS:,}.")
         unit = next((found[name] for name in found if re.fullmatch(r"(\w+ )?units?|uom", plain(name))), None)
         taken, order = (
             {plain(name): name for name in found if name not in self._layout.named},
