@@ -295,7 +295,7 @@ def test_each_fault_of_the_labels_is_told(read):
     ("given", "named"),
     [
         ({"readings": READINGS.rename(columns={"logged": "loged"})}, "Unknown column 'logged'. Did you mean 'loged'"),
-        ({"readings": READINGS.rename(columns={"oxygen": "Step"})}, "more than one column"),
+        ({"readings": READINGS.rename(columns={"oxygen": "Step"})}, "more than one column .* letter case"),
         ({"readings": READINGS.assign(logged="soon")}, "no logged that is a number or a date"),
         ({"readings": csv(date_format="%d %b %Y %H:%M").replace("13 Jan", "13 Ene")}, "No logged of a whole run"),
         ({"readings": csv(date_format="%d/%m/%Y %H:%M").replace("13/01", "01/02")}, "--dates day-first"),

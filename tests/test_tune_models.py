@@ -46,6 +46,9 @@ def test_summaries_are_the_usual_statistics(task):
     np.testing.assert_allclose(found[1, [10, 11]], [stats.skew(wave), np.log(stats.kurtosis(wave) + 4)], atol=1e-4)
     np.testing.assert_allclose(found[1, 17:22], np.quantile(wave, summaries.QUANTILES), rtol=1e-5)
     assert np.isfinite(found).all()
+    uneven = replace(runs, times=np.sqrt(np.arange(len(runs.times))))
+    integral = np.trapezoid(wave, uneven.times[uneven.starts[1] :][:21])
+    assert summaries.Summaries({}, None).transform(uneven)[1, 22] == pytest.approx(integral, rel=1e-5)
 
 
 def test_spectra_and_derivatives_are_scipys(task):

@@ -207,7 +207,9 @@ def _named(table: Table, wanted: Wanted, source: Path | pd.DataFrame) -> Table:
             kept.append(place)
     counts = Counter(plain(names[place]) for place in kept)
     for name in (names[place] for place in kept if counts[plain(names[place])] > 1):
-        raise InputError(f"{table.origin} has more than one column called {name!r}.")
+        others = [other for other in names if other != name and plain(other) == plain(name)]
+        why = f": letter case does not tell it from {others[0]!r}. Rename one" if others else ""
+        raise InputError(f"{table.origin} has more than one column called {name!r}{why}.")
     cells = pa.table([_simple(columns[place]) for place in kept], [names[place] for place in kept])
     return table._replace(cells=cells, units=[found[place].strip() for place in kept], notes=notes)
 

@@ -13,7 +13,7 @@ from hpolab.tuning.features.kind import Kind
 from hpolab.tuning.shape import Array, Shape
 
 QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
-N_STATISTICS, QUANTILE_READINGS, MAX_WORDS, MAX_PHASE_FEATURES = 20, 512, 30, 600
+N_STATISTICS, QUANTILE_READINGS, MAX_WORDS, MAX_PHASE_FEATURES = 21, 512, 30, 600
 PER_PHASE = ["moments", "totals"]
 
 
@@ -65,6 +65,7 @@ class _Statistics:
         places = np.arange(len(self._run)) - self._starts[self._run]
         self._progress = (places + 0.5) / runs.lengths[self._run] - 0.5
         self._follows = places > 0
+        self._time_steps = np.diff(runs.times[runs.rows()], prepend=0) * self._follows
         quarter = runs.lengths[:, None] * np.arange(4) // 4
         self._quarters = (self._starts[:, None] + quarter).ravel()
         self._quarter_lengths = np.maximum(np.diff(self._quarters, append=len(places)), 1)
@@ -92,6 +93,7 @@ class _Statistics:
         yield from (np.add.reduceat(readings, self._quarters) / self._quarter_lengths).reshape(-1, 4).T
         ordered = np.sort(np.where(self._is_drawn, readings[self._drawn], np.inf), axis=1)
         yield from np.take_along_axis(ordered, np.round(QUANTILES * (self._counts - 1)).astype(int), axis=1).T
+        yield np.add.reduceat((readings - steps / 2) * self._time_steps, self._starts)  # The integral over time.
 
 
 SUMMARIES = Kind(
