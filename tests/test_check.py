@@ -23,13 +23,16 @@ SPACE = ConfigurationSpace({"x": (0.0, 1.0)})
 def run(tmp_path, monkeypatch):
     monkeypatch.setattr("hpolab.paths.records", lambda name: tmp_path / "records")
 
-    def run(mode, read=list):
+    def run(mode, read=list, searching=True):
         context = Context(output=tmp_path, progress=tmp_path, journals=tmp_path / mode, mode=mode, records=True)
         monkeypatch.setenv(VARIABLE, context.model_copy(update={"workers": 1}).model_dump_json())
         data = Dataset("data", "digest", read)
         lab = Lab(Settings(profile="check"), data)
         plans = [Plan("mars", 8, options={"n_initial": 4})]
-        lab.search("search", lambda config, seed: 1 + len(data.load()) + abs(config["x"] - 0.3), SPACE, plans)
+        if searching:
+            lab.search("search", lambda config, seed: 1 + len(data.load()) + abs(config["x"] - 0.3), SPACE, plans)
+        else:
+            lab.evaluate("long", lambda config, seed: {"value": 1, "train_seconds": 60}, {"a": {"x": 0}}, [0, 1])
         lab.finish()
         return lab.tally
 
@@ -63,6 +66,11 @@ def test_true_records_agree_and_without_data_are_only_replayed(run):
     assert (tally.trained, tally.read, tally.trained_again, tally.replayed) == (0, 8, 8, 8)
     tally = run("check", absent)
     assert (tally.trained_again, tally.replayed) == (0, 8) and "only the searches were replayed" in tally.checks()
+
+
+def test_a_notebook_whose_trials_are_all_long_has_one_trained_again(run):
+    run("record", searching=False)
+    assert run("check", searching=False).trained_again == 1
 
 
 def test_an_edited_score_fails_by_name(run, tmp_path):

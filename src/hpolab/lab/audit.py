@@ -52,8 +52,8 @@ class Audit:
 
     def of_searches(self, stage: str, searches: Sequence[Search]) -> list[Trial]:
         """The trials to train again: a sample that is never empty, and in a whole audit each winner."""
-        trials = [trial for search in searches for trial in search.ordered() if trial.outcome.value is not None]
-        sample = self.choose(stage, trials) or [min(trials, key=lambda trial: trial.outcome.train_seconds)]
+        trials = [trial for search in searches for trial in search.ordered()]
+        sample = self.choose(stage, trials) or [self.cheap(trials)]
         return [search.best() for search in searches if self._is_whole] + sample
 
     def choose(self, stage: str, trials: Sequence[Trial]) -> list[Trial]:
@@ -71,6 +71,13 @@ class Audit:
                 left -= outcome.train_seconds
         self._seconds_left[stage] = left
         return sample
+
+    def cheap(self, trials: Sequence[Trial]) -> Trial:
+        """A random one of those that took at most twice as long as the cheapest."""
+        scored = [trial for trial in trials if trial.outcome.value is not None] or trials
+        least = min(trial.outcome.train_seconds for trial in scored)
+        cheap = [trial for trial in scored if trial.outcome.train_seconds <= 2 * least]
+        return cheap[self._rng.integers(len(cheap))]
 
     def replay(self, stage: str, space: Space, searches: Sequence[Search]) -> Tally:
         """One search of each optimizer, drawn at random."""

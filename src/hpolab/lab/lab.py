@@ -52,6 +52,7 @@ class Lab:
         )
         self._workers = context.workers or default_workers()
         self._pool: Pool | None = None
+        self._passed_over: tuple[Stage, list[Trial]] | None = None
 
     @property
     def tally(self) -> Tally:
@@ -149,6 +150,9 @@ class Lab:
         self._pool = None
 
     def finish(self) -> None:
+        if self._audit and self._passed_over and not (self.tally.trained_again or self.tally.lacked_data):
+            stage, trials = self._passed_over  # However long its trials are, no notebook goes unchecked.
+            self._train_again(stage, [self._audit.cheap(trials)])
         self.close()
         if self._audit:
             self._audit.conclude()
@@ -198,7 +202,9 @@ class Lab:
             self._run(stage, [queue])
         if self._audit:  # A paper's published configurations are always trained again, each with its first seed.
             always = [t for t in queue.ordered() if stage.name == "published" and t.job.seed == jobs[0].seed]
-            self._train_again(stage, always or self._audit.choose(stage.name, queue.ordered()))
+            self._train_again(stage, sample := always or self._audit.choose(stage.name, queue.ordered()))
+            if jobs and not sample:
+                self._passed_over = stage, queue.ordered()
         return queue.ordered()
 
     def _run(self, stage: Stage, queues: Sequence[TrialQueue], newly_looked_up: int = 0) -> None:
