@@ -10,6 +10,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 import hpolab
 from hpolab.analysis import statistics
@@ -30,7 +32,8 @@ def write_copies(folder, readings, labels, copies):
     span, all_labels = np.ptp(readings["TIMESTAMP"]) + 1e4, []
     for copy in range(copies):
         moved = readings.assign(WAFER_ID=readings["WAFER_ID"] + copy * 10**10)
-        moved.assign(TIMESTAMP=readings["TIMESTAMP"] - copy * span).to_csv(folder / f"readings{copy}.csv", index=False)
+        moved["TIMESTAMP"] -= copy * span
+        csv.write_csv(pa.Table.from_pandas(moved, preserve_index=False), folder / f"readings{copy}.csv")
         all_labels.append(labels.assign(WAFER_ID=labels["WAFER_ID"] + copy * 10**10))
     pd.concat(all_labels).to_csv(folder / "labels.csv", index=False)
 
@@ -45,12 +48,11 @@ def measure(copies, minutes):
         began = time.monotonic()
         subprocess.run([*command, f"--minutes={minutes}", "--out", out], check=True)
         found = {"seconds": time.monotonic() - began, "model (MB)": (out / "model.npz").stat().st_size / 1e6}
-        readings, labels = tables(files, "test")
-        scored = hpolab.Model.load(out).predict(readings).merge(labels, validate="1:1")
-    squares = np.square(scored["prediction"] - scored[TARGET])
-    found |= {
-        "memory (GB)": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6,
-        "test MSE (95% interval)": f"{statistics.paired(np.mean, squares):.2f}",
-        "coverage": scored[TARGET].between(scored["lower_90"], scored["upper_90"]).mean(),
-    }
+        found["memory (GB)"] = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
+        if copies == 1:  # Among copies of its runs, a model can learn them by heart, so its errors say nothing.
+            readings, labels = tables(files, "test")
+            scored = hpolab.Model.load(out).predict(readings).merge(labels, validate="1:1")
+            error = statistics.paired(np.mean, np.square(scored["prediction"] - scored[TARGET]))
+            inside = scored[TARGET].between(scored["lower_90"], scored["upper_90"])
+            found |= {"test MSE (95% interval)": f"{error:.2f}", "coverage": inside.mean()}
     return pd.DataFrame(found, index=[f"{copies} × PHM 2016, {minutes} minutes"])

@@ -14,7 +14,7 @@ from hpolab.tuning import choice as choosing
 from hpolab.tuning.blending import Scored
 from hpolab.tuning.choice import Choice
 from hpolab.tuning.familiarity import Period
-from hpolab.tuning.features import Features, LearningFeatures
+from hpolab.tuning.features import Features, LearningFeatures, evenly
 from hpolab.tuning.job import CHECK_SHARE, Job
 from hpolab.tuning.shape import Array
 from hpolab.tuning.splits import Fold
@@ -250,9 +250,9 @@ class Assessment:
         times, half = self._problem.runs.start_times, len(self._problem.labels) // 2
         if not (self._problem.chronological and self._target.of_whole_runs and times[0] < times[-1]):
             return None
-        drift, ages = 0.0, times[half:] - times[half - 1]
+        later = evenly(np.arange(half, len(times)), splits.ENOUGH_SCORED)
+        drift, ages = 0.0, times[later] - times[half - 1]
         if self._job.shape.n_outputs == 1 and ages.any():
-            later = np.arange(half, len(times))
             _, outputs = self._check("ageing", self._job.validation([Fold(np.arange(half), later)]))
             errors = (outputs - self._target.answers(self._problem.labels[later]))[:, 0]
             slope = errors @ ages / (ages @ ages)

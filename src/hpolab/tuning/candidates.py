@@ -85,6 +85,9 @@ class Candidates:
     def fit_cost(self, config: Config, n_runs: int, seconds: float) -> float:
         return FAMILIES[config["model"]].cost(settings_of(config), self.shape, n_runs, seconds)
 
+    def prediction_cost(self, config: Config, n_fitted: int, n_asked: int) -> float:
+        return FAMILIES[config["model"]].prediction_cost(settings_of(config), self.shape, n_fitted, n_asked)
+
     def features_cost(self, configs: Collection[Config], n_runs: int) -> float:
         kinds = {kind for config in configs if (kind := kind_of(config))}
         return n_runs * sum(KINDS[kind].seconds_per_run(self.shape) for kind in kinds)

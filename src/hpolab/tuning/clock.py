@@ -12,7 +12,6 @@ from hpolab.study.pools import Pool
 from hpolab.study.trial import Trial
 from hpolab.tuning import blending, candidates, choice
 from hpolab.tuning.choice import Choice
-from hpolab.tuning.families import FAMILIES
 from hpolab.tuning.job import CHECK_SHARE
 from hpolab.tuning.steps import Tuning
 
@@ -59,7 +58,8 @@ class Clock:
         seconds = self._pace(config) * self._job.cost(config, self._job.split.folds)
         if not self._has_features(config):
             seconds += self._overall_pace() * self._job.candidates.features_cost([config], self._job.shape.n_runs)
-        fits = seconds + self._finishing(config) / self._cores < self.seconds_left() - self._reserve
+        finishing = self._pace(config) * self._job.finishing_cost(config)
+        fits = seconds + finishing / self._cores < self.seconds_left() - self._reserve
         if (fits and (is_default or seconds < TUNING_SHARE * self._job.seconds)) or not (self._models or is_training):
             self._refusals = 0
             self._started = [
@@ -112,11 +112,6 @@ class Clock:
         """The median family's, so that one whose cost was misjudged does not pass for a slow machine."""
         paces = [(spent + PRIOR_SECONDS) / (foreseen + PRIOR_SECONDS) for spent, foreseen in self._totals.values()]
         return min(median_low(paces or [1.0]), SLOWEST_PACE)
-
-    def _finishing(self, config: Config) -> float:
-        job = self._job
-        amid = job.cost(config, job.folds_amid) if FAMILIES[config["model"]].uses_time else 0.0
-        return self._pace(config) * (job.held_out_cost(config) + amid + job.final_cost(config))
 
     def _reckon(self) -> float:
         """The seconds from the end of the search to the end of the command, if the blend stays as it is."""

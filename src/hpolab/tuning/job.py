@@ -55,10 +55,19 @@ class Job:
         return Validation(self.problem, self.features, folds, self.fit_seconds, self.stop)
 
     def cost(self, config: Config, folds: Sequence[splits.Fold]) -> float:
-        return sum(self.candidates.fit_cost(config, len(fold.fitted), self.fit_seconds) for fold in folds)
+        return sum(
+            self.candidates.fit_cost(config, len(fitted), self.fit_seconds)
+            + self.candidates.prediction_cost(config, len(fitted), len(scored))
+            for fitted, scored in folds
+        )
 
     def held_out_cost(self, config: Config) -> float:
-        return self.candidates.fit_cost(config, len(self.split.development), self.fit_seconds)
+        return self.cost(config, [splits.Fold(self.split.development, self.split.held_out)])
+
+    def finishing_cost(self, config: Config) -> float:
+        """Of all that follows the search, for a member of the blend."""
+        amid = self.cost(config, self.folds_amid) if FAMILIES[config["model"]].uses_time else 0.0
+        return self.held_out_cost(config) + amid + self.final_cost(config)
 
     def final_cost(self, config: Config) -> float:
         return self.candidates.fit_cost(config, self.shape.n_runs, self.final_seconds)

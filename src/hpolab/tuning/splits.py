@@ -83,7 +83,8 @@ def amid(problem: Problem, main: Split, kind: Kind, seed: int) -> list[Fold]:
     if kind != "latest" or not problem.chronological or count < MIN_FORWARD or len(np.unique(main.groups)) < count:
         return []
     order, strata = np.random.default_rng(seed).permutation(count), problem.target.strata(problem.labels)
-    return folds(np.arange(count), order, strata, repeat=False)[:FOLDS_AMID]
+    found = folds(np.arange(count), order, strata, repeat=False)[:FOLDS_AMID]
+    return [Fold(fitted, scored[-ENOUGH_SCORED:]) for fitted, scored in found]
 
 
 def folds(

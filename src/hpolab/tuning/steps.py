@@ -24,8 +24,8 @@ UNTIMED_SECONDS = 300.0
 """A search that is not timed is sized as for this much processor time."""
 N_BEST = 4
 """If there is time for no default, the cheapest of so many of the most useful is tried all the same."""
-FIRST_SHARE = 0.4
-"""Of the time. The most useful defaults that fit in it are tried first, from the cheapest to the dearest."""
+FIRST_SHARE = 0.5
+"""Of the time. The most useful defaults that fit in it, final fits and all, are tried first, cheapest first."""
 
 
 class Tuning:
@@ -49,7 +49,8 @@ class Tuning:
     def _cheapest_first(self) -> list[Config]:
         def cost(configs: list[Config]) -> float:
             features = self.job.candidates.features_cost(configs, self.job.shape.n_runs)
-            return features + sum(self.job.cost(config, self.split.folds) for config in configs)
+            trials = sum(self.job.cost(config, self.split.folds) for config in configs)
+            return features + trials + sum(map(self.job.finishing_cost, configs[:N_BEST]))
 
         first: list[Config] = []
         for config in self.defaults:

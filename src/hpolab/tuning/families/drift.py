@@ -32,8 +32,12 @@ class DriftModel(Family):
 
     def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
         learning = 3e-6 * min(n_runs, BLOCK * MAX_BLOCKS) * min(n_runs, BLOCK)
-        describing = shape.n_channels * (2e-3 + 8e-8 * n_runs * shape.mean_length)
+        describing = shape.n_channels * (2e-3 + 4e-8 * n_runs * shape.mean_length)
         return 0.05 + learning + describing + 1.5e-7 * min(n_runs, WINDOW) ** 2
+
+    def prediction_cost(self, settings: Config, shape: Shape, n_fitted: int, n_asked: int) -> float:
+        known = min(n_fitted, WINDOW)
+        return n_asked * (known * (1.5e-7 + 2e-11 * known) + 4e-8 * shape.n_channels * shape.mean_length)
 
     def fit(self, settings: Config, lesson: Lesson) -> OfDrift:
         return OfDrift(DriftRegressor(**settings).fit(lesson.features.runs[lesson.rows], lesson.answers[:, 0]).drift_)

@@ -68,6 +68,10 @@ class Family(ABC):
     def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
         """The foreseen seconds of a lesson of ``n_runs`` and ``seconds``, without computing the features."""
 
+    def prediction_cost(self, settings: Config, shape: Shape, n_fitted: int, n_asked: int) -> float:
+        """The foreseen seconds to predict ``n_asked`` runs, where that is not trifling."""
+        return 0.0
+
     @abstractmethod
     def fit(self, settings: Config, lesson: Lesson) -> Predictor: ...
 

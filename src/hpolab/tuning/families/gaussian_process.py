@@ -38,6 +38,9 @@ class GaussianProcess(Family):
     def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
         return cost(n_runs, width(settings, shape), settings["focus"], shape.n_runs <= MAX_SHARED_PRODUCTS)
 
+    def prediction_cost(self, settings: Config, shape: Shape, n_fitted: int, n_asked: int) -> float:
+        return prediction_cost(n_fitted, n_asked, width(settings, shape))
+
     def fit(self, settings: Config, lesson: Lesson) -> Radial:
         lesson = lesson.at_most(kernels.MAX_RUNS)
         return radial(settings, lesson, *kernels.focused(settings["features"], lesson, settings["focus"]))
@@ -62,3 +65,7 @@ def cost(n_runs: int, n_features: int, rounds: int, shared: bool) -> float:
     n_runs = min(n_runs, kernels.MAX_RUNS)
     evidence = len(LENGTHS) * 1.5e-7 * min(n_runs, SAMPLED_RUNS) ** 2
     return evidence + n_runs**2 * (2e-8 + 1e-11 * n_features) + kernels.cost(n_runs, n_features, rounds, shared)
+
+
+def prediction_cost(n_fitted: int, n_asked: int, n_features: int) -> float:
+    return n_asked * min(n_fitted, kernels.MAX_RUNS) * (3e-8 + 3e-11 * n_features)

@@ -6,7 +6,7 @@ Both treat the labels as a Gaussian process plus noise, and take the noise that 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve
 
 from hpolab.tuning.families.family import Lesson
 from hpolab.tuning.features import inner_products
@@ -55,13 +55,15 @@ def evidence(kernel: Array, answers: Array, weights: Array) -> Evidence:
 def solve(kernel: Array, lesson: Lesson, noise: float) -> tuple[Array, Array]:
     """A weight for each run's kernel, and an offset."""
     centred, answers = _centred(kernel, lesson.answers, lesson.weights)
+    diagonal = centred.diagonal().copy()
     while True:
         try:
-            factor = cho_factor(centred + noise * np.eye(len(kernel)), lower=True, overwrite_a=True)
+            np.fill_diagonal(centred, diagonal + noise)
+            factor = np.linalg.cholesky(centred)  # SciPy's would keep the other threads waiting.
             break
         except np.linalg.LinAlgError:  # The noise is below the kernel's rounding errors.
             noise *= 10
-    weights = cho_solve(factor, answers) * np.sqrt(lesson.weights)[:, None]
+    weights = cho_solve((factor.T, False), answers, check_finite=False) * np.sqrt(lesson.weights)[:, None]
     weights -= np.outer(lesson.weights / lesson.weights.sum(), weights.sum(axis=0))
     return weights, np.average(lesson.answers - kernel @ weights, axis=0, weights=lesson.weights)
 

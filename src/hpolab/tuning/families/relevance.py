@@ -1,16 +1,16 @@
 """Gaussian processes that first weigh each feature by its relevance, since most features say nothing about a label."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from ConfigSpace import Categorical, Float
-from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
 from hpolab.optimizers.space import Config
 from hpolab.tuning.families import gaussian_process
 from hpolab.tuning.families.family import Family, Lesson, usable, width
-from hpolab.tuning.families.kernels import MAX_RUNS
+from hpolab.tuning.families.kernels import MAX_RUNS, sample
 from hpolab.tuning.features import curves, inner_products, summaries
 from hpolab.tuning.predictors import Radial, matern, squared_distances
 from hpolab.tuning.shape import Array, Shape
@@ -22,22 +22,33 @@ MAX_FEATURES = 1500
 SAMPLED_RUNS, EVALUATIONS = 250, 20
 
 
-def _fit_with(scales: Array, settings: Config, lesson: Lesson, table: Array) -> Radial:
-    scales[np.argsort(-scales, kind="stable")[MAX_FEATURES:]] = 0
-    products = inner_products(table[:, scales > 0] * scales[scales > 0])
-    return gaussian_process.radial(settings, lesson, scales, products)
+class _Weighing(Family):
+    tries_logarithm = True
+
+    @abstractmethod
+    def scales(self, settings: Config, lesson: Lesson, table: Array) -> Array:
+        """A factor for each feature. ``table`` has the lesson's features."""
+
+    def fit(self, settings: Config, lesson: Lesson) -> Radial:
+        lesson = lesson.at_most(MAX_RUNS)
+        table = lesson.features.of(settings["features"], lesson.rows)
+        scales = self.scales(settings, lesson, table)
+        scales[np.argsort(-scales, kind="stable")[MAX_FEATURES:]] = 0
+        products = inner_products(table[:, scales > 0] * scales[scales > 0])
+        return gaussian_process.radial(settings, lesson, scales, products)
+
+    def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
+        n_runs, n_features = min(n_runs, MAX_RUNS), width(settings, shape)
+        return gaussian_process.cost(n_runs, min(n_features, MAX_FEATURES), 0, False) + 4e-9 * n_runs * n_features
+
+    def prediction_cost(self, settings: Config, shape: Shape, n_fitted: int, n_asked: int) -> float:
+        return gaussian_process.prediction_cost(n_fitted, n_asked, min(width(settings, shape), MAX_FEATURES))
 
 
-def _cost(settings: Config, shape: Shape, n_runs: int) -> float:
-    n_runs, n_features = min(n_runs, MAX_RUNS), width(settings, shape)
-    return gaussian_process.cost(n_runs, min(n_features, MAX_FEATURES), 0, False) + 4e-9 * n_runs * n_features
-
-
-class ByCorrelation(Family):
+class ByCorrelation(_Weighing):
     """A feature's weight is its correlation with the labels, to the ``power``."""
 
     title = "Gaussian process with weights by correlation"
-    tries_logarithm = True
 
     def parameters(self, shape: Shape) -> list[Any]:
         kinds = Categorical("features", list(usable(CORRELATION_RANKS, shape)))
@@ -47,18 +58,13 @@ class ByCorrelation(Family):
         ranks = usable(CORRELATION_RANKS, shape)
         return [(rank, {"features": kind, "penalty": 1.0, "power": 2.0}) for kind, rank in ranks.items()]
 
-    def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
-        return _cost(settings, shape, n_runs)
-
-    def fit(self, settings: Config, lesson: Lesson) -> Radial:
-        lesson = lesson.at_most(MAX_RUNS)
-        table = lesson.features.of(settings["features"], lesson.rows)
+    def scales(self, settings: Config, lesson: Lesson, table: Array) -> Array:
         centred = lesson.answers - np.average(lesson.answers, axis=0, weights=lesson.weights)
         sizes = np.linalg.norm(table.T @ (centred * lesson.weights[:, None]).astype(table.dtype), axis=1).astype(float)
-        return _fit_with((sizes / (sizes.max() + 1e-30)) ** settings["power"], settings, lesson, table)
+        return np.asarray((sizes / (sizes.max() + 1e-30)) ** settings["power"])
 
 
-class ByLikelihood(Family):
+class ByLikelihood(_Weighing):
     """A feature's weight is one for its channel times one for its statistic, or for its stretch of the run.
 
     They are those that make the labels likeliest. Before the labels are seen, their logarithms have the deviation
@@ -66,7 +72,6 @@ class ByLikelihood(Family):
     """
 
     title = "Gaussian process with weights by likelihood"
-    tries_logarithm = True
 
     def parameters(self, shape: Shape) -> list[Any]:
         kinds = Categorical("features", list(usable(LIKELIHOOD_RANKS, shape)))
@@ -79,15 +84,13 @@ class ByLikelihood(Family):
     def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
         few, n_features = min(n_runs, SAMPLED_RUNS), width(settings, shape)
         evaluation = 2e-4 + few**2 * (5e-8 + 5e-11 * n_features) + 3e-9 * few * n_features
-        return EVALUATIONS * evaluation + _cost(settings, shape, n_runs)
+        return EVALUATIONS * evaluation + super().cost(settings, shape, n_runs, seconds)
 
-    def fit(self, settings: Config, lesson: Lesson) -> Radial:
-        kind, lesson, few = settings["features"], lesson.at_most(MAX_RUNS), lesson.at_most(SAMPLED_RUNS)
-        table, transform = lesson.features.of(kind, lesson.rows), lesson.features.extractors[kind].transform
+    def scales(self, settings: Config, lesson: Lesson, table: Array) -> Array:
+        transform, few = lesson.features.extractors[settings["features"]].transform, sample(lesson, SAMPLED_RUNS)
         assert isinstance(transform, summaries.Summaries | curves.Curves)
         groups = transform.groups(lesson.features.runs.channels, table.shape[1])
-        scales = likeliest_scales(lesson.features.of(kind, few.rows), few.answers, groups, settings["spread"])
-        return _fit_with(scales, settings, lesson, table)
+        return likeliest_scales(table[few], lesson.answers[few], groups, settings["spread"])
 
 
 def likeliest_scales(table: Array, answers: Array, groups: tuple[Array, Array], spread: float) -> Array:
@@ -112,13 +115,12 @@ def likeliest_scales(table: Array, answers: Array, groups: tuple[Array, Array], 
 
 def _surprise(table: Array, answers: Array, noise: float) -> tuple[float, Array, float]:
     """Minus the log-likelihood, and its slopes in the logarithms of each feature's squared scale and of the noise."""
-    squared, identity = squared_distances(table @ table.T), np.eye(len(table))
-    rounding = 1e-12 * squared.max()
-    factor = cho_factor(matern(squared) + 1 + (noise + rounding) * identity, lower=True, check_finite=False)
-    inverse = cho_solve(factor, identity, check_finite=False)
+    squared = squared_distances(table @ table.T)
+    kernel = matern(squared) + 1 + (noise + 1e-12 * squared.max()) * np.eye(len(table))  # The last is for rounding.
+    inverse = np.linalg.inv(kernel)
     solved, n_outputs = inverse @ answers, answers.shape[1]
     misfit = (answers * solved).sum() + 1e-12
-    value = answers.size / 2 * np.log(misfit) + n_outputs * np.log(factor[0].diagonal()).sum()
+    value = (answers.size * np.log(misfit) + n_outputs * np.linalg.slogdet(kernel)[1]) / 2
     by_kernel = (n_outputs * inverse - answers.size / misfit * solved @ solved.T) / 2
     distances = np.sqrt(5 * squared)
     by_square = -5 / 6 * (1 + distances) * np.exp(-distances) * by_kernel
