@@ -6,6 +6,7 @@ import pickle
 import re
 import signal
 import time
+import warnings
 import zipfile
 
 import numpy as np
@@ -19,9 +20,11 @@ import hpolab
 from hpolab.cli import main
 from hpolab.datasets import furnace
 from hpolab.errors import InputError
+from hpolab.optimizers import isolation
 from hpolab.reporting.spreadsheets import as_csv
 from hpolab.study import journal as journals
-from hpolab.tuning import archive, interrupts
+from hpolab.tuning import archive, interrupts, threads
+from hpolab.tuning.validation import Stop
 
 STORED = ROOT / "tests" / "stored"
 TARGET, CHANNEL = "<b>$hard\\ness$</b>", "=<script>$x^$"
@@ -305,3 +308,14 @@ def test_loading_runs_no_code(tmp_path):
 def test_a_formula_stays_text_and_a_negative_number_a_number():
     table = pd.DataFrame({"@id": ["=A1", "-2+3", "-42", "007"], "x": -1.5})
     assert as_csv(table).split() == ["'@id,x", "'=A1,-1.5", "'-2+3,-1.5", "-42,-1.5", "007,-1.5"]
+
+
+def test_a_training_thread_that_swaps_the_filters_lets_no_warning_of_the_optimizer_through(recwarn):
+    with threads.opened(1, Stop()):
+        swapped = warnings.catch_warnings()
+        swapped.__enter__()
+        with isolation.quiet():
+            swapped.__exit__()
+            warnings.warn("of the optimizer", stacklevel=1)
+        warnings.warn("of the user", stacklevel=1)
+    assert [str(warning.message) for warning in recwarn] == ["of the user"]

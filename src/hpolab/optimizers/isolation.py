@@ -70,24 +70,32 @@ class _QuietThreadWarning(Warning, metaclass=_ByThread):
 
 
 @contextmanager
+def quiet_filter() -> Iterator[None]:
+    """Whoever starts threads that swap the warnings' filters, as scikit-learn does, enters this first."""
+    ignore = ("ignore", None, _QuietThreadWarning, None, 0)
+    filters: Any = warnings.filters
+    filters.insert(0, ignore)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # Another thread may have reset the filters.
+            filters.remove(ignore)
+
+
+@contextmanager
 def quiet(loggers: Iterable[str] = ()) -> Iterator[None]:
     """Drop this thread's warnings, and all but the errors of the named loggers.
 
     ``warnings.catch_warnings`` would silence every thread, and for good if two of them overlapped.
     """
-    ignore = ("ignore", None, _QuietThreadWarning, None, 0)
-    with TURN:
-        filters: Any = warnings.filters
+    with TURN, quiet_filter():
         levels = {logger: logger.level for logger in map(logging.getLogger, loggers)}
         was_quiet, _thread.is_quiet = getattr(_thread, "is_quiet", False), True
-        filters.insert(0, ignore)
         for logger in levels:
             logger.setLevel(logging.ERROR)
         try:
             yield
         finally:
             _thread.is_quiet = was_quiet
-            with suppress(ValueError):  # Another thread may have reset the filters.
-                filters.remove(ignore)
             for logger, level in levels.items():
                 logger.setLevel(level)

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from hpolab.optimizers.isolation import quiet_filter
 from hpolab.optimizers.space import Config
 from hpolab.study.outcome import Cutoffs, Objective, Outcome, evaluate
 from hpolab.tuning.validation import Stop
@@ -49,7 +50,7 @@ class Threads:
 @contextmanager
 def opened(size: int, stop: Stop) -> Iterator[Threads]:
     """On leaving, what is in training ends with its current fit."""
-    with threadpool_limits(1):
+    with threadpool_limits(1), quiet_filter():
         threads = Threads(size)
         try:
             yield threads
