@@ -310,8 +310,9 @@ def test_a_formula_stays_text_and_a_negative_number_a_number():
     assert as_csv(table).split() == ["'@id,x", "'=A1,-1.5", "'-2+3,-1.5", "-42,-1.5", "007,-1.5"]
 
 
-def test_a_training_thread_that_swaps_the_filters_lets_no_warning_of_the_optimizer_through(recwarn):
-    with threads.opened(1, Stop()):
+def test_only_the_users_warnings_show_even_if_a_training_thread_swaps_the_filters(recwarn):
+    with threads.opened(1, Stop()) as pool:
+        list(pool.map(warnings.warn, ["of a trial"]))
         swapped = warnings.catch_warnings()
         swapped.__enter__()
         with isolation.quiet():

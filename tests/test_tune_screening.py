@@ -163,3 +163,19 @@ def test_a_rigs_stretches_of_one_condition_stay_whole():
 def test_groups_that_leave_nothing_to_hold_out_are_refused(task):
     with pytest.raises(InputError, match="No groups of runs have 10 runs to hold out"):
         splits.split(replace(task, groups=np.minimum(np.arange(200), 4)), "latest")
+
+
+@pytest.mark.parametrize("kind", ["latest", "random"])
+def test_copies_of_a_run_stay_on_one_side_of_every_split(kind):
+    originals = np.random.default_rng(2).integers(100, size=200)
+    problem = read(readings(steps=20, x=np.random.default_rng(3).normal(size=(100, 20))[originals]), Y[originals])
+    split = splits.split(problem, kind)
+    amid = splits.amid(problem, split, kind, 0)
+    assert bool(amid) == (kind == "latest")
+    for fitted, scored in [(split.development, split.held_out), *split.folds, *amid]:
+        assert not set(originals[fitted]) & set(originals[scored])
+
+
+def test_runs_that_are_equal_by_chance_are_no_copies():
+    problem = read(readings(level=np.arange(200) % 40), Y)
+    assert len(set(splits.split(problem, "latest").groups)) == 200

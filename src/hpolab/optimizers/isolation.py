@@ -69,6 +69,11 @@ class _QuietThreadWarning(Warning, metaclass=_ByThread):
     """Every warning of a quiet thread is of this category, and no other warning is."""
 
 
+def keep_quiet() -> None:
+    """Drop this thread's warnings for good, wherever :func:`quiet_filter` holds."""
+    _thread.is_quiet = True
+
+
 @contextmanager
 def quiet_filter() -> Iterator[None]:
     """Whoever starts threads that swap the warnings' filters, as scikit-learn does, enters this first."""

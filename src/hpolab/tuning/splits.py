@@ -12,8 +12,9 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from hpolab.datasets.runs import Runs
 from hpolab.errors import InputError
-from hpolab.tuning.problem import Problem
+from hpolab.tuning.problem import MIN_RUNS, Problem
 from hpolab.tuning.shape import Array
 
 Kind = Literal["latest", "random", "machine"]
@@ -21,7 +22,7 @@ HELD_OUT_SHARE, MIN_HELD_OUT, MIN_DEVELOPMENT, MIN_GROUPS = 0.2, 10, 14, 3
 N_FOLDS, FIRST_FORWARD_PLACE, MIN_FORWARD = 5, 0.4, 60
 WANTED_SCORED, MAX_REPEATS, ENOUGH_SCORED = 400, 4, 1000
 MIN_STRETCHES, MAX_BLOCKS, MAX_LONE_GROUPS = 6, 40, 8
-FOLDS_AMID = 3
+FOLDS_AMID, MIN_COPIED_VALUES = 3, 20
 WANTED_UNITS = 3
 """Held out, for remaining life. An error on fewer has no interval."""
 
@@ -42,6 +43,8 @@ class Split(NamedTuple):
     """The search's. They lie within the development runs; within the latest of them, if there are very many."""
     groups: Array
     """A number for each run. Runs that share one stay on one side of every split."""
+    is_grouped: bool
+    """Whether any runs share one that are not mere copies of each other."""
 
     @property
     def scored(self) -> Array:
@@ -74,15 +77,16 @@ def split(problem: Problem, kind: Kind, seed: int = 0, max_searched: int = 8000)
     which = f"{problem.target.noun} drawn at random" if shuffled else f"the latest {problem.target.noun}"
     which += " of each class" if strata.any() and not shuffled else ""
     description = "the runs of other machines" if kind == "machine" else which + whole
-    return Split(description, development, np.flatnonzero(held), chosen, groups)
+    is_grouped = (bool(whole) or problem.groups is not None) and groups.max() + 1 < count
+    return Split(description, development, np.flatnonzero(held), chosen, groups, is_grouped)
 
 
 def amid(problem: Problem, main: Split, kind: Kind, seed: int) -> list[Fold]:
     """Folds of single runs drawn at random, if the main split scores only runs that come after those learnt from."""
     count = len(problem.labels)
-    if kind != "latest" or not problem.chronological or count < MIN_FORWARD or len(np.unique(main.groups)) < count:
+    if kind != "latest" or not problem.chronological or count < MIN_FORWARD or main.is_grouped:
         return []
-    order, strata = np.random.default_rng(seed).permutation(count), problem.target.strata(problem.labels)
+    order, strata = np.random.default_rng(seed).permutation(count)[main.groups], problem.target.strata(problem.labels)
     found = folds(np.arange(count), order, strata, repeat=False)[:FOLDS_AMID]
     return [Fold(fitted, scored[-ENOUGH_SCORED:]) for fitted, scored in found]
 
@@ -169,7 +173,20 @@ def _groups(problem: Problem, kind: Kind) -> tuple[Array, str]:
         return pd.factorize(joined)[0], ", in whole groups" if problem.target.noun == "runs" else ""
     if kind == "latest" and (stretches := _stretches(problem)) is not None:
         return stretches, ", in whole stretches of equal labels"
-    return np.arange(len(problem.labels)), ""
+    return _copies(problem.runs), ""
+
+
+def _copies(runs: Runs) -> Array:
+    """Runs with the very same readings share a number, or a model would be scored on what it has learnt by heart.
+
+    Runs that have only a few distinct values, as those of an idle machine do, may be equal by chance.
+    """
+    readings = [runs.values[start : start + length] for start, length in zip(runs.starts, runs.lengths, strict=True)]
+    first, numbers = np.unique([hash(one.tobytes()) for one in readings], return_index=True, return_inverse=True)[1:]
+    is_copied = np.bincount(numbers) > 1
+    is_copied[is_copied] = [len(np.unique(readings[run])) >= MIN_COPIED_VALUES for run in first[is_copied]]
+    copies = pd.factorize(np.where(is_copied[numbers], first[numbers], np.arange(len(runs))))[0]
+    return copies if copies.max() + 1 >= MIN_RUNS else np.arange(len(runs))
 
 
 def _stretches(problem: Problem) -> Array | None:

@@ -8,21 +8,22 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from hpolab.optimizers.isolation import quiet_filter
+from hpolab.optimizers.isolation import keep_quiet, quiet_filter
 from hpolab.optimizers.space import Config
 from hpolab.study.outcome import Cutoffs, Objective, Outcome, evaluate
 from hpolab.tuning.validation import Stop
+
+
+def _set_up_thread() -> None:
+    threadpool_limits(1, "openmp")  # Each thread has its own. The limit of the linear algebra is set once, by opened.
+    keep_quiet()  # A user can do nothing about a library's warning in one of a hundred trials.
 
 
 class Threads:
     """A pool for a search, which also does the fits that follow it."""
 
     def __init__(self, size: int) -> None:
-        # OpenMP's limit belongs to each thread. That of the linear algebra is set once, by ``opened``.
-        self._size, self._executor = (
-            size,
-            ThreadPoolExecutor(size, initializer=threadpool_limits, initargs=(1, "openmp")),
-        )
+        self._size, self._executor = size, ThreadPoolExecutor(size, initializer=_set_up_thread)
 
     def size(self) -> int:
         return self._size

@@ -56,7 +56,7 @@ class Likelihood:
     def __call__(self, vector: Array) -> tuple[float, Array]:
         gradient = np.zeros(self.size)
         try:
-            with np.errstate(over="ignore", invalid="ignore"):
+            with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
                 value = sum(self._block(self.process(vector), *block, gradient) for block in self._blocks)
         except ValueError:  # A step too far: the covariance is not finite, or not positive definite.
             return 1e9, np.zeros(self.size)
