@@ -16,8 +16,7 @@ from hpolab.tuning.choice import Choice
 from hpolab.tuning.familiarity import Period
 from hpolab.tuning.features import Features, LearningFeatures, evenly
 from hpolab.tuning.job import CHECK_SHARE, Job
-from hpolab.tuning.shape import Array
-from hpolab.tuning.splits import Fold
+from hpolab.tuning.shape import Array, Fold
 from hpolab.tuning.targets import AnyTarget
 from hpolab.tuning.targets.target import Blended, Widening
 from hpolab.tuning.validation import Validation, as_stored

@@ -14,7 +14,7 @@ from hpolab.tuning.families import FAMILIES
 from hpolab.tuning.families.family import Lesson
 from hpolab.tuning.features import KINDS
 from hpolab.tuning.members import Member
-from hpolab.tuning.shape import Shape
+from hpolab.tuning.shape import Fold, Shape
 
 LOGARITHM_RANK = 3
 """How many ranks a model of the labels' logarithm comes after the same model of the labels."""
@@ -85,8 +85,8 @@ class Candidates:
     def fit_cost(self, config: Config, n_runs: int, seconds: float) -> float:
         return FAMILIES[config["model"]].cost(settings_of(config), self.shape, n_runs, seconds)
 
-    def prediction_cost(self, config: Config, n_fitted: int, n_asked: int) -> float:
-        return FAMILIES[config["model"]].prediction_cost(settings_of(config), self.shape, n_fitted, n_asked)
+    def prediction_cost(self, config: Config, fold: Fold) -> float:
+        return FAMILIES[config["model"]].prediction_cost(settings_of(config), self.shape, fold)
 
     def features_cost(self, configs: Collection[Config], n_runs: int) -> float:
         kinds = {kind for config in configs if (kind := kind_of(config))}

@@ -59,7 +59,9 @@ class Clock:
         if not self._has_features(config):
             seconds += self._overall_pace() * self._job.candidates.features_cost([config], self._job.shape.n_runs)
         finishing = self._pace(config) * self._job.finishing_cost(config)
-        fits = seconds + finishing / self._cores < self.seconds_left() - self._reserve
+        # One model's last fits follow each other, however many cores there are.
+        reserve = max(self._reserve + finishing / self._cores, MARGIN * finishing + CLOSING_SECONDS)
+        fits = seconds + reserve < self.seconds_left()
         if (fits and (is_default or seconds < TUNING_SHARE * self._job.seconds)) or not (self._models or is_training):
             self._refusals = 0
             self._started = [

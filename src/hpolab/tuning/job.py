@@ -13,7 +13,7 @@ from hpolab.tuning.choice import Choice
 from hpolab.tuning.families import FAMILIES
 from hpolab.tuning.features import LearningFeatures
 from hpolab.tuning.problem import Problem
-from hpolab.tuning.shape import Shape
+from hpolab.tuning.shape import Fold, Shape
 from hpolab.tuning.validation import Stop, Validation
 
 SEARCHED_PER_SECOND, FEWEST_SEARCHED, MOST_SEARCHED = 40, 2000, 8000
@@ -49,20 +49,20 @@ class Job:
         self.folds_amid = splits.amid(problem, self.split, held_out, seed)
 
     def __fingerprint__(self) -> Any:
-        return self.validation([splits.Fold(self.split.development, self.split.held_out)])
+        return self.validation([Fold(self.split.development, self.split.held_out)])
 
-    def validation(self, folds: list[splits.Fold]) -> Validation:
+    def validation(self, folds: list[Fold]) -> Validation:
         return Validation(self.problem, self.features, folds, self.fit_seconds, self.stop)
 
-    def cost(self, config: Config, folds: Sequence[splits.Fold]) -> float:
+    def cost(self, config: Config, folds: Sequence[Fold]) -> float:
         return sum(
-            self.candidates.fit_cost(config, len(fitted), self.fit_seconds)
-            + self.candidates.prediction_cost(config, len(fitted), len(scored))
-            for fitted, scored in folds
+            self.candidates.fit_cost(config, len(fold.fitted), self.fit_seconds)
+            + self.candidates.prediction_cost(config, fold)
+            for fold in folds
         )
 
     def held_out_cost(self, config: Config) -> float:
-        return self.cost(config, [splits.Fold(self.split.development, self.split.held_out)])
+        return self.cost(config, [Fold(self.split.development, self.split.held_out)])
 
     def finishing_cost(self, config: Config) -> float:
         """Of all that follows the search, for a member of the blend."""

@@ -1,11 +1,18 @@
 """The size of a job, from which features and models are sized and their cost is foreseen."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+class Fold(NamedTuple):
+    """Rows of the problem."""
+
+    fitted: Array
+    scored: Array
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from hpolab.datasets.runs import Runs
 from hpolab.errors import InputError
 from hpolab.tuning.problem import MIN_RUNS, Problem
-from hpolab.tuning.shape import Array
+from hpolab.tuning.shape import Array, Fold
 
 Kind = Literal["latest", "random", "machine"]
 HELD_OUT_SHARE, MIN_HELD_OUT, MIN_DEVELOPMENT, MIN_GROUPS = 0.2, 10, 14, 3
@@ -25,13 +25,6 @@ MIN_STRETCHES, MAX_BLOCKS, MAX_LONE_GROUPS = 6, 40, 8
 FOLDS_AMID, MIN_COPIED_VALUES = 3, 20
 WANTED_UNITS = 3
 """Held out, for remaining life. An error on fewer has no interval."""
-
-
-class Fold(NamedTuple):
-    """Rows of the problem."""
-
-    fitted: Array
-    scored: Array
 
 
 class Split(NamedTuple):

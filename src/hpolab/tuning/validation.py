@@ -14,8 +14,7 @@ from hpolab.tuning.families.family import Lesson
 from hpolab.tuning.features import LearningFeatures
 from hpolab.tuning.members import Member
 from hpolab.tuning.problem import Problem
-from hpolab.tuning.shape import Array
-from hpolab.tuning.splits import Fold
+from hpolab.tuning.shape import Array, Fold
 from hpolab.versions import versioned
 
 DECIMALS = 6

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from ConfigSpace import Categorical
 
 from hpolab.models.drift import DriftRegressor
@@ -11,7 +12,7 @@ from hpolab.models.drift.summaries import FAMILIES
 from hpolab.optimizers.space import Config
 from hpolab.tuning.families.family import Family, Lesson
 from hpolab.tuning.predictors import OfDrift
-from hpolab.tuning.shape import Shape
+from hpolab.tuning.shape import Fold, Shape
 
 SWITCHES = [*FAMILIES, "radial", "relevance", "heavy_tails"]
 """The kernels on time, wear and tags stay on. The likelihood weighs them; a score on later runs barely sees them."""
@@ -35,9 +36,12 @@ class DriftModel(Family):
         describing = shape.n_channels * (2e-3 + 4e-8 * n_runs * shape.mean_length)
         return 0.05 + learning + describing + 1.5e-7 * min(n_runs, WINDOW) ** 2
 
-    def prediction_cost(self, settings: Config, shape: Shape, n_fitted: int, n_asked: int) -> float:
-        known = min(n_fitted, WINDOW)
-        return n_asked * (known * (1.5e-7 + 2e-11 * known) + 4e-8 * shape.n_channels * shape.mean_length)
+    def prediction_cost(self, settings: Config, shape: Shape, fold: Fold) -> float:
+        """Each window of training runs that holds a scored run needs a factorisation of its own."""
+        known, places = min(len(fold.fitted), WINDOW), np.searchsorted(fold.fitted, fold.scored)
+        n_windows = len(np.unique(2 * places // WINDOW)) if known == WINDOW else 1
+        per_run = known * (1.5e-7 + 2e-11 * known) + 4e-8 * shape.n_channels * shape.mean_length
+        return (n_windows - 1) * 1.5e-7 * known**2 + len(fold.scored) * per_run
 
     def fit(self, settings: Config, lesson: Lesson) -> OfDrift:
         return OfDrift(DriftRegressor(**settings).fit(lesson.features.runs[lesson.rows], lesson.answers[:, 0]).drift_)

@@ -9,7 +9,7 @@ import numpy as np
 from hpolab.optimizers.space import Config
 from hpolab.tuning.features import KINDS, LearningFeatures, evenly
 from hpolab.tuning.predictors import Predictor
-from hpolab.tuning.shape import Array, Shape
+from hpolab.tuning.shape import Array, Fold, Shape
 from hpolab.tuning.targets.target import Target
 
 
@@ -68,8 +68,8 @@ class Family(ABC):
     def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
         """The foreseen seconds of a lesson of ``n_runs`` and ``seconds``, without computing the features."""
 
-    def prediction_cost(self, settings: Config, shape: Shape, n_fitted: int, n_asked: int) -> float:
-        """The foreseen seconds to predict ``n_asked`` runs, where that is not trifling."""
+    def prediction_cost(self, settings: Config, shape: Shape, fold: Fold) -> float:
+        """The foreseen seconds to predict the scored runs, where that is not trifling."""
         return 0.0
 
     @abstractmethod

@@ -10,7 +10,7 @@ from hpolab.tuning.families import kernels
 from hpolab.tuning.families.family import Family, Lesson, usable, width
 from hpolab.tuning.features import MAX_SHARED_PRODUCTS
 from hpolab.tuning.predictors import Radial, matern, squared_distances
-from hpolab.tuning.shape import Array, Shape
+from hpolab.tuning.shape import Array, Fold, Shape
 
 RANKS = {"summaries": 2, "spectra": 4, "readings": 8, "slopes": 8, "shapes": 8, "curvatures": 8}
 LENGTHS = (0.5, 1.2, 3.0, 8.0, 25.0)
@@ -38,8 +38,8 @@ class GaussianProcess(Family):
     def cost(self, settings: Config, shape: Shape, n_runs: int, seconds: float) -> float:
         return cost(n_runs, width(settings, shape), settings["focus"], shape.n_runs <= MAX_SHARED_PRODUCTS)
 
-    def prediction_cost(self, settings: Config, shape: Shape, n_fitted: int, n_asked: int) -> float:
-        return prediction_cost(n_fitted, n_asked, width(settings, shape))
+    def prediction_cost(self, settings: Config, shape: Shape, fold: Fold) -> float:
+        return prediction_cost(fold, width(settings, shape))
 
     def fit(self, settings: Config, lesson: Lesson) -> Radial:
         lesson = lesson.at_most(kernels.MAX_RUNS)
@@ -67,5 +67,5 @@ def cost(n_runs: int, n_features: int, rounds: int, shared: bool) -> float:
     return evidence + n_runs**2 * (2e-8 + 1e-11 * n_features) + kernels.cost(n_runs, n_features, rounds, shared)
 
 
-def prediction_cost(n_fitted: int, n_asked: int, n_features: int) -> float:
-    return n_asked * min(n_fitted, kernels.MAX_RUNS) * (3e-8 + 3e-11 * n_features)
+def prediction_cost(fold: Fold, n_features: int) -> float:
+    return len(fold.scored) * min(len(fold.fitted), kernels.MAX_RUNS) * (3e-8 + 3e-11 * n_features)

@@ -13,7 +13,7 @@ from hpolab.tuning.families.family import Family, Lesson, usable, width
 from hpolab.tuning.families.kernels import MAX_RUNS, sample
 from hpolab.tuning.features import curves, inner_products, summaries
 from hpolab.tuning.predictors import Radial, matern, squared_distances
-from hpolab.tuning.shape import Array, Shape
+from hpolab.tuning.shape import Array, Fold, Shape
 
 CORRELATION_RANKS = {"quant": 2, "readings": 5, "slopes": 7, "summaries": 9, "curvatures": 11}
 LIKELIHOOD_RANKS = {"summaries": 3, "readings": 4, "slopes": 6}
@@ -41,8 +41,8 @@ class _Weighing(Family):
         n_runs, n_features = min(n_runs, MAX_RUNS), width(settings, shape)
         return gaussian_process.cost(n_runs, min(n_features, MAX_FEATURES), 0, False) + 4e-9 * n_runs * n_features
 
-    def prediction_cost(self, settings: Config, shape: Shape, n_fitted: int, n_asked: int) -> float:
-        return gaussian_process.prediction_cost(n_fitted, n_asked, min(width(settings, shape), MAX_FEATURES))
+    def prediction_cost(self, settings: Config, shape: Shape, fold: Fold) -> float:
+        return gaussian_process.prediction_cost(fold, min(width(settings, shape), MAX_FEATURES))
 
 
 class ByCorrelation(_Weighing):
