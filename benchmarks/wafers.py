@@ -49,7 +49,7 @@ def measure(copies, minutes):
         subprocess.run([*command, f"--minutes={minutes}", "--out", out], check=True)
         found = {"seconds": time.monotonic() - began, "model (MB)": (out / "model.npz").stat().st_size / 1e6}
         found["memory (GB)"] = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
-        if copies == 1:  # Among copies of its runs, a model can learn them by heart, so its errors say nothing.
+        if copies == 1:  # Copies teach a model nothing more, so they are measured only for time and memory.
             readings, labels = tables(files, "test")
             scored = hpolab.Model.load(out).predict(readings).merge(labels, validate="1:1")
             error = statistics.paired(np.mean, np.square(scored["prediction"] - scored[TARGET]))
