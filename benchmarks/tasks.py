@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from ConfigSpace import Categorical, ConfigurationSpace, OrdinalHyperparameter
 
-from benchmarks import lcbench
+from benchmarks import lcbench, shares
 from benchmarks.spaces import space_of
 from hpolab.experiments.landscape.table import open_landscape
 from hpolab.optimizers.space import Space, key
@@ -28,7 +28,10 @@ LCBENCH_DEVELOPMENT = [f"lcbench-{task}" for task in LCBENCH[0::2]]
 LCBENCH_HELD_OUT = [f"lcbench-{task}" for task in LCBENCH[1::2]]
 """Every other task, set aside before any was run. No choice in ``frugal`` may be made with these in view."""
 OTHER_STEPS = ["trees", "folds-vehicle", "folds-parkinsons_telemonitoring", "crossing"]
+OTHER_STEPS += ["shares-svm-mnist", "shares-boosting-mnist", "shares-forest-turbofans"]
 """Development tasks whose steps are not epochs."""
+SHARES_HELD_OUT = ["shares-svm-turbofans", "shares-boosting-turbofans", "shares-forest-mnist"]
+"""The same models, each on the other data set. No choice in ``frugal`` may be made with these in view."""
 
 TREES = [10, 20, 35, 60]
 FOLDS = 5
@@ -49,6 +52,10 @@ def open_task(name):
         return Task(Space(lcbench.space()), lcbench.curves(source), lcbench.CHEAP, lcbench.EPOCHS)
     if kind == "folds":
         return _folds(source)
+    if kind == "shares":
+        model, data = source.split("-")
+        family = shares.FAMILIES[model]
+        return Task(*shares.curves(model, data), family.cheap, len(family.shares))
     if kind == "trees":
         return _growing_forests()
     if kind == "crossing":

@@ -114,7 +114,7 @@ def test_the_fitted_process_is_scikit_learns():
         surrogates.Inputs(Space(ConfigurationSpace(dict.fromkeys("ab", (0.0, 1.0))))),
     )
     seen, unseen, errors = rng.uniform(-0.5, 0.5, (30, 2)), rng.uniform(-0.5, 0.5, (9, 2)), rng.uniform(0, 0.1, 30)
-    scores, kernel = np.sin(9 * seen[:, 0]), surrogates.Kernel(inputs, prior_mean=1)
+    scores, kernel = np.sin(9 * seen[:, 0]), surrogates.Kernel(inputs, prior_mean=1, noise=0.05, length_factor=1)
     kernel.fit(seen, scores, errors)
     variance, noise, *lengths = np.exp(kernel._settings)
     theirs = ConstantKernel(variance) * Matern(lengths, nu=2.5) + WhiteKernel(noise)

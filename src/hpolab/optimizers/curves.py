@@ -5,8 +5,8 @@ import numpy as np
 from hpolab.optimizers.backend import Curve
 from hpolab.optimizers.space import Vector
 
-CHECKPOINTS = np.array([1, 2, 3, *np.round(4 * 1.5 ** np.arange(30))], dtype=int)
-"""The steps after which a trial can be stopped: 1, 2, 3, 4, 6, 9, 14, 20 and so on."""
+CHECKPOINTS = np.array([1, 2, 3, 4, 5, *np.round(6 * 1.5 ** np.arange(29))], dtype=int)
+"""The steps after which a trial can be stopped: 1 to 6, 9, 14, 20 and so on."""
 
 
 class Curves:

@@ -11,7 +11,7 @@ FARTHEST = 3.0
 """A level counts as at most so far behind the best trial's, so that a diverged trial is merely a poor one."""
 MOST_TRIALS = 60
 NOISE, SLOPE, LINEAR = 0.05, 0.5, 3.0
-PRIOR_ERROR = 0.3
+PRIOR_ERROR = 0.4
 """Before the trials say otherwise, a forecast is off by this share of the change that it forecasts."""
 LAGS = FARTHEST * np.sinh(np.linspace(0, 7, 141)) / np.sinh(7)
 """The distances behind the best trial that are tried as cutoffs. They lie closest where they are small."""

@@ -26,8 +26,14 @@ FIRST_FIT, REFIT_GROWTH = 6, 1.15
 RANDOM_POINTS, MUTATIONS = 200, (0.2, 0.1, 0.03)
 PATIENCE = 0.5
 """A trial stops once its chance of being the best is below this share of what it was, times the share of time left."""
-LEAST_SHARE = 0.04
-"""No trial is stopped before it has used this share of its time: waiting costs little, and first steps mislead most."""
+LEAST_CHANCE = 0.25
+"""It also stops if that chance is below this, times the root of the share of its time that going on would take."""
+FREE_SHARE = 0.07
+"""A trial always reaches the checkpoints within this share of its time: they cost little, and mislead most."""
+ERROR_WEIGHT = 0.6
+"""The errors of forecasts are partly shared, so they blur the differences between trials less than noise would."""
+MANY_SETTINGS = 7
+"""With steps, a space of fewer settings starts with shorter length scales: its trials lie closer together."""
 
 
 class Strategy(NamedTuple):
@@ -37,10 +43,12 @@ class Strategy(NamedTuple):
     """Only an improvement beyond so many deviations counts."""
     cost_power: float
     """The expected improvement is divided by the expected seconds to this power."""
+    noise: float
+    """The variance of the scores' noise, before any fit."""
 
 
-WITHOUT_STEPS = Strategy(pessimism=1.0, margin=0.0, cost_power=1.0)
-WITH_STEPS = Strategy(pessimism=0.0, margin=0.2, cost_power=0.5)
+WITHOUT_STEPS = Strategy(pessimism=1.0, margin=0.0, cost_power=1.0, noise=0.05)
+WITH_STEPS = Strategy(pessimism=0.5, margin=0.3, cost_power=0.5, noise=0.02)
 """Bolder, because a poor trial is stopped, and so costs little."""
 
 
@@ -64,7 +72,9 @@ class Frugal(Backend):
         self._adopt(WITHOUT_STEPS)
 
     def _adopt(self, strategy: Strategy) -> None:
-        self._strategy, self._kernel, self._fitted_at = strategy, Kernel(self._inputs, strategy.pessimism), 0
+        shorter = min(np.sqrt(len(self.space.dimensions) / MANY_SETTINGS), 1) if strategy is WITH_STEPS else 1
+        self._kernel = Kernel(self._inputs, strategy.pessimism, strategy.noise, shorter)
+        self._strategy, self._fitted_at = strategy, 0
 
     def own_start(self) -> list[Config]:
         """Small trials that try each category, and then the middle of the space.
@@ -92,7 +102,10 @@ class Frugal(Backend):
 
         def loss(points: Vector) -> Vector:
             inputs = self._inputs(points)
-            return self._strategy.cost_power * models.log_seconds(inputs) - models.score.log_improvement(inputs, target)
+            gain = models.score.log_improvement(inputs, target)
+            if self._strategy is WITH_STEPS:  # Beyond the margin, the hope of a lucky draw could outweigh all else.
+                gain += models.score.log_novelty(inputs)
+            return self._strategy.cost_power * models.log_seconds(inputs) - gain
 
         taken = np.vstack([self._vectors, in_training])
         vector = climb(self.space, loss, models.leaders, taken, RANDOM_POINTS, MUTATIONS)
@@ -104,10 +117,12 @@ class Frugal(Backend):
         point = self._inputs(self.space.vector(config)[None])
         mean, deviation = models.score.predict(point)
         chance = max(special.ndtr((models.best_score - mean) / deviation).item(), 1e-9)
+        shares = self._curves.shares()
+        needed = np.maximum(PATIENCE * chance * (1 - shares[:-1]), LEAST_CHANCE * np.sqrt(np.diff(shares)))
         return {
-            step: models.forecast.cutoff(point, column, PATIENCE * chance * (1 - share))
-            for column, (step, share) in enumerate(zip(self._curves.steps, self._curves.shares(), strict=True))
-            if LEAST_SHARE < share < 1
+            step: models.forecast.cutoff(point, column, needed[column])
+            for column, step in enumerate(self._curves.steps[:-1])
+            if shares[column + 1] > FREE_SHARE and shares[column] < 1
         }
 
     def _fit(self, in_training: Vector) -> Models:
@@ -123,7 +138,7 @@ class Frugal(Backend):
         # An error is cut to the range of the scores, which the models learn standardised.
         low, high = (np.clip(scores + side * errors, scores.min(), scores.max()) for side in (-1, 1))
         spread = scores[kept].std() or 1
-        scores, errors = (scores - scores[kept].mean()) / spread, (high - low) / 2 / spread
+        scores, errors = (scores - scores[kept].mean()) / spread, ERROR_WEIGHT * (high - low) / 2 / spread
         if len(scores) >= max(FIRST_FIT, REFIT_GROWTH * self._fitted_at):
             self._kernel.fit(inputs[kept], scores[kept], errors[kept])
             self._fitted_at = len(scores)

@@ -14,7 +14,6 @@ from hpolab.optimizers.space import Space, Vector, key
 
 NUMBER_LENGTH, CATEGORY_LENGTH, COUNT_LENGTH = 1.0, 3.0, 2.0
 """The length scales before any fit. That of a category is long, so that a trial tells about all that share a choice."""
-NOISE = 0.05
 
 
 class Inputs:
@@ -55,9 +54,9 @@ class Inputs:
 class Kernel:
     """Matérn's 5/2 kernel with noise. Its settings are the logs of the variance, the noise and the length scales."""
 
-    def __init__(self, inputs: Inputs, prior_mean: float) -> None:
+    def __init__(self, inputs: Inputs, prior_mean: float, noise: float, length_factor: float) -> None:
         self._groups, self.prior_mean = inputs.groups, prior_mean
-        self._prior = self._settings = np.log([1 + prior_mean**2, NOISE, *inputs.lengths])
+        self._prior = self._settings = np.log([1 + prior_mean**2, noise, *(length_factor * inputs.lengths)])
 
     @property
     def noise(self) -> float:
@@ -125,6 +124,10 @@ class ScoreModel:
         z = (best - mean) / deviation
         improvement = deviation * (z * special.ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
         return np.asarray(np.log(np.maximum(improvement, 1e-300)))
+
+    def log_novelty(self, points: Vector) -> Vector:
+        """The log of the share of the deviation that is not noise. It is least where trials have been."""
+        return np.asarray(np.log(np.maximum(1 - self._kernel.noise / self.predict(points)[1] ** 2, 1e-9)) / 2)
 
 
 def cost_model(seen: Vector, log_seconds: Vector) -> Callable[[Vector], Vector]:
