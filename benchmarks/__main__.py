@@ -6,7 +6,6 @@ from functools import partial
 from benchmarks import (
     frugal_suggestions,
     machines,
-    mlp_race,
     overheads,
     race,
     remaining_life,
@@ -45,7 +44,7 @@ ON_REQUEST = {
     "race-lcbench": partial(race.compare, tasks.LCBENCH_DEVELOPMENT[::2]),
     "race-lcbench-held-out": partial(race.compare, tasks.LCBENCH_HELD_OUT),
     "race-other-steps": partial(race.compare, tasks.OTHER_STEPS),
-    "race-mlp": mlp_race.compare,
+    "race-shares-held-out": partial(race.compare, tasks.SHARES_HELD_OUT),
 }
 
 if __name__ == "__main__":

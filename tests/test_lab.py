@@ -160,6 +160,17 @@ def test_the_audit_catches_an_edited_record(run, tmp_path, edit):
         run(mode="audit")
 
 
+def test_the_audit_stops_a_trial_where_its_record_was_stopped(run):
+    def by_step(config, seed):
+        for step in range(1, 5):
+            yield {"value": abs(config["x"] - 300) + 1 / step, "train_seconds": 0.1}
+
+    trials, _ = run(by_step, [Plan("frugal", 10)])
+    assert "stopped" in set(trials["status"])
+    tally = run(by_step, [Plan("frugal", 10)], mode="audit")[1]
+    assert (tally.trained_again, tally.replayed) == (10, 10)
+
+
 def test_a_trial_longer_than_the_allowance_is_sometimes_audited(tmp_path):
     long = Trial(Job(0, {}, 0), Outcome(1.0, 4 * SAMPLE_SECONDS))
     chosen = [

@@ -6,6 +6,7 @@ import signal
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 from ConfigSpace import ConfigurationSpace
 from distributed import LocalCluster
@@ -13,6 +14,7 @@ from support import bowl, descent, line, mixed_space, output_of, start, untimed
 
 import hpolab
 from hpolab import search
+from hpolab.experiments.cheung.stopping import Race
 from hpolab.optimizers.forecast import Forecast
 from hpolab.study.outcome import Cutoffs, Outcome, evaluate
 from hpolab.study.queues import best_of
@@ -111,6 +113,29 @@ def test_it_finds_a_slow_starter(seed):
 
     space = ConfigurationSpace({"x": (0.0, 1.0), "size": (0.0, 1.0)})
     assert search(objective, space, "frugal", 40, seed).best_value < -0.9
+
+
+def test_a_hopeless_trial_stops_before_the_steps_that_cost():
+    """Each step costs six times the one before, so the first two together are under 3% of a trial."""
+
+    def objective(config):
+        for step in range(4):
+            yield {"value": (config["x"] - 0.3) ** 2 + 0.02 * (3 - step), "train_seconds": 6**step}
+
+    poor = search(objective, line(), "frugal", 25).trials[5:].query("x > 0.6")
+    assert set(poor["steps"]) == {2}
+
+
+def test_the_race_of_the_networks_counts_only_trials_that_ended():
+    def searched(optimizer, seed, values, seconds, status="ok"):
+        columns = {"optimizer": optimizer, "seed": seed, "value": values, "status": status}
+        return pd.DataFrame(columns | {"trial": range(len(values)), "train_seconds": seconds, "suggest_seconds": 1})
+
+    whole = pd.concat([searched("gp-lcb", seed, values, 9) for seed, values in enumerate([[3, 9], [8, 5], [7, 6, 6]])])
+    race = Race(whole, searched("frugal", 0, [9, 1, 5, 4], 1, ["ok", "stopped", "ok", "ok"]))
+    assert race.level == 5 and "takes it 20 s. Frugal gets there in 6 s, or 30% of" in race.sentence()
+    assert race.table()["Best validation MSE"].tolist() == ["5.00", "4.00"]
+    assert "does not get there in its 4 s" in Race(whole, searched("frugal", 0, [9, 6], 1)).sentence()
 
 
 def test_curves_of_any_length_with_failures_among_them():

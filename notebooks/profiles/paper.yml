@@ -11,7 +11,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
   02_phm_mlp:
-    cpu_minutes: 162
+    cpu_minutes: 180
     parameters:
       budget: 200
       n_initial: 10
@@ -20,6 +20,8 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
       search_epochs: 60
+      frugal_budget: 285
+      frugal_repeats: 1
       ablation_steps: 13
       cross_validate: true
   03_svm_digits:

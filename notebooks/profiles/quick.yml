@@ -22,6 +22,8 @@ notebooks:
       seeds: 1
       smac_facade: hyperparameter
       search_epochs: 5
+      frugal_budget: 8
+      frugal_repeats: 1
       ablation_steps: 4
       cross_validate: false
   03_svm_digits:

@@ -1,5 +1,6 @@
 """Run a notebook's searches and evaluations side by side, training only what is not stored."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
@@ -26,7 +27,7 @@ from hpolab.lab.stage import Stage
 from hpolab.lab.store import Store
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
-from hpolab.study.outcome import Objective
+from hpolab.study.outcome import Cutoffs, Objective
 from hpolab.study.pools import InProcess, Pool, default_workers, open_pool
 from hpolab.study.queues import FixedList, Plan, Search, TrialQueue, table_of_searches
 from hpolab.study.trial import Job, Trial, table
@@ -229,7 +230,7 @@ class Lab:
     def _train_again(self, stage: Stage, recorded: list[Trial]) -> None:
         recorded = list({trial.to_json(): trial for trial in recorded}.values())
         recorded.sort(key=lambda trial: -trial.outcome.train_seconds)
-        queue = FixedList([replace(trial.job, number=number) for number, trial in enumerate(recorded)], {}, None)
+        queue = FixedList([_job_to_repeat(trial, number) for number, trial in enumerate(recorded)], {}, None)
 
         def on_trial(trial: Trial, trained: bool) -> None:
             assert self._audit
@@ -256,6 +257,12 @@ class Lab:
             left = sum(queue.seconds_left() for queue in queues)
             status = Status(stage=name, done=done, total=total, stage_seconds_left=left, tally=self.tally)
             self._progress.show(status, self._workers)
+
+
+def _job_to_repeat(trial: Trial, number: int) -> Job:
+    """A trial that was stopped early is stopped again at the same step."""
+    cutoffs = Cutoffs({len(trial.outcome.step_values): -math.inf}) if trial.outcome.stopped else None
+    return replace(trial.job, number=number, cutoffs=cutoffs)
 
 
 def _sendable(objective: Objective) -> Objective:

@@ -43,6 +43,8 @@ class MlpSettings(CheungSettings):
 
     epochs: PositiveInt = Field(description="Epochs of a published configuration")
     search_epochs: PositiveInt = Field(description="Epochs in a search's trials")
+    frugal_budget: PositiveInt = Field(description="Trials per search by Frugal, most of which it stops early")
+    frugal_repeats: PositiveInt = Field(description="Searches by Frugal")
     ablation_steps: int = Field(ge=0, description="Most single steps of the ablation path")
     cross_validate: bool = Field(description="The CV-MSE is computed")
     target_scaling: Literal["standard", "unit"] = Field(description="Scaling of the target")
