@@ -11,7 +11,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
   02_phm_mlp:
-    cpu_minutes: 180
+    cpu_minutes: 200
     parameters:
       budget: 200
       n_initial: 10
@@ -32,11 +32,11 @@ notebooks:
       repeats: 100
       shorter_budgets: [20, 30, 40]
   04_mlp_mnist:
-    cpu_minutes: 83
+    cpu_minutes: 123
     parameters:
       budget: 30
       n_initial: 8
-      repeats: 5
+      repeats: 7
       training_images: 10000
       scoring_images: 10000
       max_epochs: 200
@@ -62,7 +62,7 @@ notebooks:
     parameters:
       budget: 60
   08_turbofans:
-    cpu_minutes: 5
+    cpu_minutes: 6
     parameters:
       budget: 12
       training_units: 260
