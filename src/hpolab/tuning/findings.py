@@ -72,7 +72,6 @@ def findings(results: Results) -> list[str]:
         f"From {trials}, the choice is {chosen}. On {job.split.description}, {count:,} that the "
         f"search never saw, it predicts {target.name} with {'an' if target.metric == 'RMSE' else 'a'} {target.metric} "
         f"of {tuned.error.value:.4g}.",
-        *results.checks,
         *target.findings(results.columns, job.problem.labels[job.split.held_out]),
         " ".join(f"{verb}: {'; '.join(names)}." for verb, names in verdicts.items()),
     ]
@@ -81,6 +80,7 @@ def findings(results: Results) -> list[str]:
         sentences.append(f"Too few {target.noun} are held out to tell whether the model is truly better than that.")
     elif not next(iter(errors.values())).excess.low > 0:
         sentences.append("So these data do not show that the readings predict the target. Do not rely on this model.")
+    sentences += results.checks
     if statistics.MIN_SAMPLES <= count < FEW_RUNS:
         sentences.append(f"With only {count} held-out {target.noun}, these figures are rough.")
     return sentences

@@ -78,7 +78,8 @@ def figures(results: Results) -> Iterator[tuple[str, Figure, str]]:
             "each run takes the channel from another run. Channels that repeat each other share their importance, or "
             "hide it.",
         )
-    families = trials["model"].map({name: family.title for name, family in FAMILIES.items()})
+    # The kinds of Gaussian process share a mark, or the legend would crowd out the plot.
+    families = trials["model"].map({name: family.title.partition(" with ")[0] for name, family in FAMILIES.items()})
     failed = trials["value"].isna().sum()
     failures = f" Trials that failed, and are not drawn: {failed:,}." if failed else ""
     brier = " The root Brier score is the RMSE of the predicted probabilities." if results.job.shape.classes else ""

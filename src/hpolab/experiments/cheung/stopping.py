@@ -61,8 +61,11 @@ class Race:
             allowed = frugal["seconds"].median()
             text += f"Frugal does not get there in its {duration(allowed)}, which is {allowed / theirs:.0%} of that "
             text += f"time: it ends at {frugal['best'].median():.2f}."
+        if len(rival) == len(frugal) == 1:
+            return f"{text} Each searched only once, so this shows an order and decides nothing."
+        counts = f"{len(frugal)} by Frugal and {len(rival)} by {name(self.rival)}"
         few = ", which is too few for an interval" if min(len(rival), len(frugal)) < 6 else ""
-        return f"{text} These are medians over {len(frugal)} of Frugal's searches and {len(rival)} of the other's{few}."
+        return f"{text} These are medians over the searches, of which there are {counts}{few}."
 
     def figure(self) -> Figure:
         figure, (axes,) = panels(height=3.6)
