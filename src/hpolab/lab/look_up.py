@@ -39,6 +39,8 @@ def complete(
         if len(queue.trials) < queue.total:
             show(queue)
 
+    if plans:
+        show(queue)
     many = workers > 1 and sum(plan.budget for plan in plans) >= WORTH_WORKERS
     with closing(Processes(workers) if many else InProcess()) as pool:
         loop.run(whole_search, [queue], pool, {}, on_search)
