@@ -69,6 +69,14 @@ def test_a_record_that_starts_in_mid_life_gets_a_warning_and_a_wider_interval(fo
     assert recent["lower_90"] <= 50 <= recent["upper_90"]
 
 
+def test_a_unit_that_is_listed_twice_is_in_the_splits_once():
+    twice = pd.concat([CELLS, CELLS.assign(unit=CELLS["unit"] + 1000)])
+    read = problem_of(twice)
+    split, units = splits.split(read, "latest"), read.runs.keys["unit"].astype(int).to_numpy() % 1000
+    assert set(units[split.development]).isdisjoint(units[split.held_out])
+    assert len(split.strays) == len(units) / 2
+
+
 def test_with_dates_the_life_left_is_in_seconds():
     def dated(table):
         start = pd.Timestamp("2024-01-01") + pd.to_timedelta(table["unit"] * 20, "D")

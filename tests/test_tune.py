@@ -88,6 +88,15 @@ def test_a_timed_search_is_frugals_and_always_gives_a_model(tmp_path):
     assert "only 10 held-out runs" in model.findings[-1]
 
 
+def test_copies_in_other_groups_teach_nothing_about_labels_that_are_noise():
+    rng = np.random.default_rng(0)
+    originals = rng.permutation(240) % 120
+    table = readings(steps=20, x=rng.normal(size=(120, 20))[originals])
+    y = labels(rng.normal(size=120)[originals], lot=np.arange(240) // 12)
+    said = " ".join(hpolab.tune(table, y, **COLUMNS, target="y", group="lot", budget=3).findings)
+    assert "Do not rely on this model" in said and "Exact copies of runs in other groups" in said
+
+
 def test_trials_on_a_cluster_give_the_same_model(cluster):  # noqa: F811
     x = np.random.default_rng(0).normal(size=30)
     table, y = readings(x=x), x + np.resize([0.3, -0.3], 30)

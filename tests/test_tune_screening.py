@@ -176,6 +176,33 @@ def test_copies_of_a_run_stay_on_one_side_of_every_split(kind):
         assert not set(originals[fitted]) & set(originals[scored])
 
 
+@pytest.mark.parametrize("whole", ["groups", "machines", "stretches"])
+def test_copies_in_other_groups_are_in_no_split(whole):
+    originals, lots = np.random.default_rng(2).integers(150, size=200), np.arange(200) // 20
+    x = np.random.default_rng(3).normal(size=(150, 20))[originals]
+    problem = read(readings(steps=20, x=x), (lots % 3).astype(float) if whole == "stretches" else Y[originals])
+    problem = problem if whole == "stretches" else replace(problem, **{whole: lots})
+    split = splits.split(problem, "machine" if whole == "machines" else "latest")
+    for fitted, scored in pairs(split):
+        assert set(originals[fitted]).isdisjoint(originals[scored]) and set(lots[fitted]).isdisjoint(lots[scored])
+    strays = [run for run in range(200) if lots[run] != lots[list(originals).index(originals[run])]]
+    assert sorted({*range(200)} - {*split.development, *split.held_out}) == strays == list(split.strays)
+
+
+def test_copies_stay_together_where_one_machine_is_left_to_learn_from():
+    originals = np.append(np.random.default_rng(2).integers(80, size=160), np.arange(80, 120))
+    problem = read(readings(steps=20, x=np.random.default_rng(3).normal(size=(120, 20))[originals]), Y[originals])
+    split = splits.split(replace(problem, machines=np.arange(200) // 160), "machine")
+    assert all(set(originals[fitted]).isdisjoint(originals[scored]) for fitted, scored in pairs(split))
+
+
+def test_a_machine_whose_runs_are_all_copies_is_not_held_out():
+    originals = np.arange(200) % 100
+    problem = read(readings(steps=20, x=np.random.default_rng(3).normal(size=(100, 20))[originals]), Y[originals])
+    with pytest.raises(InputError, match=r"No machines have .* Exact copies .*: 100\."):
+        splits.split(replace(problem, machines=np.arange(200) // 100), "machine")
+
+
 def test_runs_that_are_equal_by_chance_are_no_copies():
     problem = read(readings(level=np.arange(200) % 40), Y)
     assert len(set(splits.split(problem, "latest").groups)) == 200

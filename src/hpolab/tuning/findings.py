@@ -8,6 +8,7 @@ import pandas as pd
 
 from hpolab.analysis import statistics
 from hpolab.analysis.statistics import Estimate
+from hpolab.datasets.sensor_files.labels import examples
 from hpolab.tuning import candidates
 from hpolab.tuning.assessment import Results
 from hpolab.tuning.job import Job
@@ -80,6 +81,12 @@ def findings(results: Results) -> list[str]:
         sentences.append(f"Too few {target.noun} are held out to tell whether the model is truly better than that.")
     elif not next(iter(errors.values())).excess.low > 0:
         sentences.append("So these data do not show that the readings predict the target. Do not rely on this model.")
+    if len(job.split.strays):
+        firsts = np.unique(job.problem.runs.starts[job.split.strays], return_index=True)[1]
+        sentences.append(
+            f"Exact copies of {target.noun} in other groups, which only the final fit learns from: {len(firsts):,} "
+            f"({examples(job.problem.runs.keys.iloc[job.split.strays[firsts]])})."
+        )
     sentences += results.checks
     if statistics.MIN_SAMPLES <= count < FEW_RUNS:
         sentences.append(f"With only {count} held-out {target.noun}, these figures are rough.")

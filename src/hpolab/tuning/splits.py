@@ -38,6 +38,8 @@ class Split(NamedTuple):
     """A number for each run. Runs that share one stay on one side of every split."""
     is_grouped: bool
     """Whether any runs share one that are not mere copies of each other."""
+    strays: Array
+    """Copies of runs of other groups. No side can take one and keep its group whole, so they are in no split."""
 
     @property
     def scored(self) -> Array:
@@ -52,16 +54,22 @@ class Split(NamedTuple):
 
 def split(problem: Problem, kind: Kind, seed: int = 0, max_searched: int = 8000) -> Split:
     strata, count = problem.target.strata(problem.labels), len(problem.labels)
-    groups, whole = _groups(problem, kind)
+    originals = _originals(problem.runs)
+    groups, whole = _groups(problem, kind, originals)
+    # The snapshots of one unit start on the same row, and go where the last and longest of them goes.
+    is_stray = pd.Series(groups != groups[originals]).groupby(problem.runs.starts).transform("last").to_numpy()
+    kept = np.flatnonzero(~is_stray)
     shuffled = kind != "latest" or _is_sorted_by_label(problem)
     order = np.random.default_rng(seed).permutation(count)[groups] if shuffled else groups
-    held = _held_out(order, strata, kind, 0 if problem.target.of_whole_runs else WANTED_UNITS)
-    development = np.flatnonzero(~held)
+    held = _held_out(order[kept], strata[kept], 0 if problem.target.of_whole_runs else WANTED_UNITS)
+    if held is None:
+        raise InputError(_nothing_to_hold_out(kind, strata, is_stray))
+    development = kept[~held]
     too_early = _places(order[development], strata[development]) < 1 - max_searched / len(development)
     searched = development[~_learnable(too_early, order, strata, development)]
     forward = problem.chronological and not shuffled and len(np.unique(groups[searched])) >= MIN_FORWARD
     if len(np.unique(order[searched])) == 1:  # One machine is left, so its runs are split.
-        order = np.arange(count)
+        order = originals
     elif whole and not forward:  # Neighbouring groups may share a condition, which no fold should take away whole.
         order = np.random.default_rng(seed).permutation(count)[groups]
     chosen = folds(searched, order, strata, forward, enough=ENOUGH_SCORED if problem.target.of_whole_runs else count)
@@ -71,7 +79,7 @@ def split(problem: Problem, kind: Kind, seed: int = 0, max_searched: int = 8000)
     which += " of each class" if strata.any() and not shuffled else ""
     description = "the runs of other machines" if kind == "machine" else which + whole
     is_grouped = (bool(whole) or problem.groups is not None) and groups.max() + 1 < count
-    return Split(description, development, np.flatnonzero(held), chosen, groups, is_grouped)
+    return Split(description, development, kept[held], chosen, groups, is_grouped, np.flatnonzero(is_stray))
 
 
 def amid(problem: Problem, main: Split, kind: Kind, seed: int) -> list[Fold]:
@@ -128,7 +136,7 @@ def _learnable(withheld: Array, order: Array, strata: Array, rows: Array | slice
     return withheld
 
 
-def _held_out(order: Array, strata: Array, kind: Kind, wanted_groups: int) -> Array:
+def _held_out(order: Array, strata: Array, wanted_groups: int) -> Array | None:
     """The last places, as near to a fifth of the runs as whole groups allow; failing that, any one group.
 
     They are at least ``wanted_groups``, as long as most groups are left.
@@ -143,14 +151,20 @@ def _held_out(order: Array, strata: Array, kind: Kind, wanted_groups: int) -> Ar
         learnable = [_learnable(held, order, strata) for held in choices]
         if possible := [held for held in learnable if MIN_HELD_OUT <= held.sum() <= count - MIN_DEVELOPMENT]:
             return min(possible, key=lambda held: abs(held.sum() - size))
+    return None
+
+
+def _nothing_to_hold_out(kind: Kind, strata: Array, is_stray: Array) -> str:
     what = "machines" if kind == "machine" else "groups of runs"
-    raise InputError(
+    classes = ", with every class among them" if strata.any() else ""
+    copies = f" Exact copies of the runs of others do not count: {is_stray.sum():,}." if is_stray.any() else ""
+    return (
         f"No {what} have {MIN_HELD_OUT} runs to hold out, while the others have {MIN_DEVELOPMENT} to learn from"
-        + (", with every class among them." if strata.any() else ".")
+        f"{classes}.{copies}"
     )
 
 
-def _groups(problem: Problem, kind: Kind) -> tuple[Array, str]:
+def _groups(problem: Problem, kind: Kind, originals: Array) -> tuple[Array, str]:
     """Numbered in the order of their first runs; and words for what is kept whole."""
     if kind == "machine" and (problem.machines is None or len(np.unique(problem.machines)) < 2):
         raise InputError("--split machine needs --machine to name a column with at least two machines in it.")
@@ -166,11 +180,11 @@ def _groups(problem: Problem, kind: Kind) -> tuple[Array, str]:
         return pd.factorize(joined)[0], ", in whole groups" if problem.target.noun == "runs" else ""
     if kind == "latest" and (stretches := _stretches(problem)) is not None:
         return stretches, ", in whole stretches of equal labels"
-    return _copies(problem.runs), ""
+    return pd.factorize(originals)[0], ""
 
 
-def _copies(runs: Runs) -> Array:
-    """Runs with the very same readings share a number, or a model would be scored on what it has learnt by heart.
+def _originals(runs: Runs) -> Array:
+    """For each run, the first with the very same readings. No model may be scored on what it has learnt by heart.
 
     Runs that have only a few distinct values, as those of an idle machine do, may be equal by chance.
     """
@@ -178,8 +192,8 @@ def _copies(runs: Runs) -> Array:
     first, numbers = np.unique([hash(one.tobytes()) for one in readings], return_index=True, return_inverse=True)[1:]
     is_copied = np.bincount(numbers) > 1
     is_copied[is_copied] = [len(np.unique(readings[run])) >= MIN_COPIED_VALUES for run in first[is_copied]]
-    copies = pd.factorize(np.where(is_copied[numbers], first[numbers], np.arange(len(runs))))[0]
-    return copies if copies.max() + 1 >= MIN_RUNS else np.arange(len(runs))
+    originals = np.where(is_copied[numbers], first[numbers], np.arange(len(runs)))
+    return originals if len(np.unique(originals)) >= MIN_RUNS else np.arange(len(runs))
 
 
 def _stretches(problem: Problem) -> Array | None:
