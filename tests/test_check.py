@@ -14,6 +14,7 @@ from hpolab.errors import DataUnavailableError, SearchError
 from hpolab.lab.context import VARIABLE, Context
 from hpolab.lab.lab import Lab
 from hpolab.lab.settings import Settings
+from hpolab.study.machine import machine_id
 from hpolab.study.queues import Plan
 
 SPACE = ConfigurationSpace({"x": (0.0, 1.0)})
@@ -28,11 +29,15 @@ def run(tmp_path, monkeypatch):
         monkeypatch.setenv(VARIABLE, context.model_copy(update={"workers": 1}).model_dump_json())
         data = Dataset("data", "digest", read)
         lab = Lab(Settings(profile="check"), data)
+
+        def two_ways(config, seed):
+            return {"value": 400 if seed % 4 == 3 else 20, "train_seconds": 60}
+
         plans = [Plan("mars", 8, options={"n_initial": 4})]
         if searching:
             lab.search("search", lambda config, seed: 1 + len(data.load()) + abs(config["x"] - 0.3), SPACE, plans)
         else:
-            lab.evaluate("long", lambda config, seed: {"value": 1, "train_seconds": 60}, {"a": {"x": 0}}, [0, 1])
+            lab.evaluate("long", two_ways, {"a": {"x": 0}}, [0, 1])
         lab.finish()
         return lab.tally
 
@@ -93,6 +98,22 @@ def test_another_machine_may_round_otherwise_but_not_start_otherwise(run, tmp_pa
     edit(record(tmp_path), 1, moved)
     with pytest.raises(SearchError, match="trial 1 of mars"):
         run("check")
+
+
+@pytest.mark.parametrize(
+    ("machine", "value", "stands"),
+    [("other", 700, True), ("other", 10, False), ("other", 900, False), (machine_id(), 400, False)],
+    ids=["another way", "too good", "too poor", "same machine"],
+)
+def test_only_on_another_machine_may_a_score_be_that_of_another_seed(run, tmp_path, machine, value, stands):
+    run("record", searching=False)
+    edit(record(tmp_path), None, None, everywhere={"machine": machine, "value": value})
+    if stands:
+        tally = run("check", searching=False)
+        assert (tally.trained_again, tally.unstable) == (1, 1) and "fits those of other seeds" in tally.checks()
+    else:
+        with pytest.raises(SearchError, match=f"value is recorded as {value} and now comes out as 20"):
+            run("check", searching=False)
 
 
 def test_the_bare_command_gives_the_published_verdicts_or_fails(home):

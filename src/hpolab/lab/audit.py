@@ -1,7 +1,7 @@
 """Check the records: train some of their trials again, and replay some of their searches."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from hpolab.study.queues import Search
 from hpolab.study.trial import Trial
 
 SAME_MACHINE_TOLERANCE = 1e-6
+OTHER_SEEDS = 10
 SAMPLE_SECONDS, SAMPLE_SIZE, REPLAY_SECONDS = 20.0, 10, 30.0
 SHARE_IN_A_CHECK = 0.3
 """The check that ``make reproduce`` makes has this share of a whole audit's seconds."""
@@ -85,25 +86,53 @@ class Audit:
         seconds = self._share * REPLAY_SECONDS
         return sum((replay(stage, one.plan, space, one.ordered(), seconds) for one in drawn.values()), Tally())
 
-    def compare(self, stage: str, recorded: Trial, fresh: Outcome) -> None:
-        old = recorded.outcome
-        tolerance = SAME_MACHINE_TOLERANCE if old.machine == fresh.machine else self._tolerance
-        before: dict[str, Any] = {"value": old.value, **old.metrics}
-        now: dict[str, Any] = {"value": fresh.value, **fresh.metrics}
-        for name, score in before.items():
-            if name.endswith("_seconds"):  # A timing is no score.
-                continue
-            if now.get(name) is None or not math.isclose(_size(score), _size(now[name]), rel_tol=tolerance):
-                raise SearchError(
-                    f"Audit failed in stage {stage!r}, trial {recorded.job.number}, {recorded.job.config}, seed "
-                    f"{recorded.job.seed}: {name} is recorded as {score!r:.60} and now comes out as "
-                    f"{fresh.reason or now.get(name)!r:.60} (relative tolerance {tolerance:g})."
-                )
+    def compare(self, stage: str, recorded: Trial, fresh: Outcome, train: Callable[[int], Outcome]) -> Tally:
+        """``train`` trains the recorded configuration with a seed.
+
+        On another kind of machine, rounding can send a training another way altogether, as another seed would.
+        There a record also stands if it fits the scores of other seeds. That is too weak a test for adopting.
+        """
+        old, job = recorded.outcome, recorded.job
+        elsewhere = old.machine != fresh.machine
+        tolerance = self._tolerance if elsewhere else SAME_MACHINE_TOLERANCE
+        other_seeds = OTHER_SEEDS if elsewhere and not self._adopt else 0
+        outcomes = [fresh]
+        while (name := _unmatched(old, outcomes, tolerance)) and len(outcomes) <= other_seeds:
+            outcomes.append(train(job.seed + len(outcomes)))
+        if name:
+            raise SearchError(
+                f"Audit failed in stage {stage!r}, trial {job.number}, {job.config}, seed {job.seed}: {name} is "
+                f"recorded as {_scores(old)[name]!r:.60} and now comes out as "
+                f"{fresh.reason or _scores(fresh).get(name)!r:.60} (relative tolerance {tolerance:g})."
+                + (f" Nor does it fit the scores of {other_seeds} other seeds." if other_seeds else "")
+            )
+        return Tally(unstable=int(len(outcomes) > 1))
 
     def conclude(self) -> None:
         """Everything has matched, so records of changed code are that code's now."""
         for objective, earlier in self._recorded_as.items():
             self._store.refile(earlier, objective, records_too=True)
+
+
+def _scores(outcome: Outcome) -> dict[str, Any]:
+    """A timing is no score."""
+    named = {"value": outcome.value, **outcome.metrics}
+    return {name: score for name, score in named.items() if not name.endswith("_seconds")}
+
+
+def _unmatched(recorded: Outcome, outcomes: Sequence[Outcome], tolerance: float) -> str | None:
+    """The name of a recorded score that lies outside the range of the outcomes' by more than the tolerance.
+
+    Unstable training has a long tail of poor scores, so the range reaches upward by its own width again.
+    """
+    for name, score in _scores(recorded).items():
+        here = [_size(now) for outcome in outcomes if (now := _scores(outcome).get(name)) is not None]
+        if not here:
+            return name
+        nearest = np.clip(_size(score), min(here), max(here) + (max(here) - min(here)))
+        if not math.isclose(_size(score), nearest, rel_tol=tolerance):
+            return name
+    return None
 
 
 def _size(score: float | list[float]) -> float:

@@ -27,7 +27,7 @@ from hpolab.lab.stage import Stage
 from hpolab.lab.store import Store
 from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
-from hpolab.study.outcome import Cutoffs, Objective
+from hpolab.study.outcome import Cutoffs, Objective, Outcome
 from hpolab.study.pools import InProcess, Pool, default_workers, open_pool
 from hpolab.study.queues import FixedList, Plan, Search, TrialQueue, table_of_searches
 from hpolab.study.trial import Job, Trial, table
@@ -231,17 +231,19 @@ class Lab:
         recorded = list({trial.to_json(): trial for trial in recorded}.values())
         recorded.sort(key=lambda trial: -trial.outcome.train_seconds)
         queue = FixedList([_job_to_repeat(trial, number) for number, trial in enumerate(recorded)], {}, None)
+        objective, pool = _sendable(stage.objective), InProcess() if stage.looked_up else self._open_pool()
 
         def on_trial(trial: Trial, trained: bool) -> None:
+            def with_seed(seed: int) -> Outcome:
+                return pool.submit(objective, trial.job.config, seed, trial.job.cutoffs).result()
+
             assert self._audit
-            self._audit.compare(stage.name, recorded[trial.job.number], trial.outcome)
+            stage.tally += self._audit.compare(stage.name, recorded[trial.job.number], trial.outcome, with_seed)
             stage.tally += Tally(looked_up_again=1) if stage.looked_up else Tally(trained_again=1)
             self._show(f"check of {stage.name}", queue)
 
         try:
-            loop.run(
-                _sendable(stage.objective), [queue], InProcess() if stage.looked_up else self._open_pool(), {}, on_trial
-            )
+            loop.run(objective, [queue], pool, {}, on_trial)
         except DataUnavailableError:
             if self.context.mode != "check":
                 raise

@@ -21,6 +21,8 @@ class Tally(BaseModel):
     looked_up_again: int = 0
     lacked_data: int = 0
     """Recorded trials that a check would have trained again, had it had the raw data."""
+    unstable: int = 0
+    """Trials that came out otherwise on another kind of machine, and whose records fit other seeds' scores."""
     replayed: int = 0
     parted: int = 0
     """Replayed searches that left their recorded path, on another kind of machine."""
@@ -51,6 +53,11 @@ class Tally(BaseModel):
         }
         done = [text for text, count in counts.items() if count]
         sentences = [f"On this machine, {listing(done)}. All agree with the records."] if done else []
+        if self.unstable:
+            sentences.append(
+                f"For {self.unstable} of the trials, this means only that the recorded score fits those of other "
+                "seeds: on a processor other than the records', rounding can send a training another way."
+            )
         if self.parted:
             sentences.append(
                 f"Of the replayed searches, {self.parted} later took another path, as they may on a processor or with "

@@ -197,6 +197,7 @@ class Report:
             data=lab.data,
             credit="" if lab.data.stand_in_notice else credit,
             environments=lab.environments(),
+            machines=len({machine for stage in lab.stages.values() for machine in stage.machines}),
             cpu_time=duration(lab.tally.cpu_seconds),
             folder=self._link,
             looked_up=lab.looked_up,

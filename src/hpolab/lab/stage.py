@@ -18,6 +18,7 @@ class Stage:
     looked_up: bool
     tally: Tally = field(default_factory=Tally)
     was_trained: dict[str, bool] = field(default_factory=dict)
+    machines: set[str] = field(default_factory=set)
 
     @property
     def folder(self) -> str:
@@ -31,3 +32,4 @@ class Stage:
         kind = "trained" if trained else "shared" if was_trained else "read"
         self.tally += Tally(**{kind: 1}, cpu_seconds=trial.job.suggest_seconds + spent)
         self.was_trained[key] = trained or bool(was_trained)
+        self.machines.add(trial.outcome.machine)
