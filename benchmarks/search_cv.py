@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from scipy.stats import loguniform, randint, uniform
 from sklearn import datasets
 from sklearn.base import clone
@@ -119,6 +120,9 @@ def summary(runs: dict[str, list[pd.Series]]) -> dict[str, Any]:
 
 def compare() -> pd.DataFrame:
     def repeated(task: Task) -> dict[str, list[pd.Series]]:
-        return {method: [run(task, method, seed) for seed in range(SEEDS)] for method in [*PEERS, "hpolab"]}
+        """The methods take turns on two cores, so that all are timed under the same load."""
+        methods = [*PEERS, "hpolab"]
+        found = Parallel(2)(delayed(run)(task, method, seed) for seed in range(SEEDS) for method in methods)
+        return {method: found[place :: len(methods)] for place, method in enumerate(methods)}
 
     return pd.DataFrame({name: summary(repeated(task)) for name, task in TASKS.items()})
