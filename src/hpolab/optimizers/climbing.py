@@ -29,9 +29,9 @@ def climb(
     """
     starts, taken = (np.nan_to_num(vectors, nan=INACTIVE) for vectors in (starts, taken))
     points = np.vstack([_uniform(space, random_points), _mutate(space, starts, steps[0])])
-    best, best_scores, tree = points[:0], np.empty(0), KDTree(taken)
+    best, best_scores, tree = points[:0], np.empty(0), KDTree(taken, balanced_tree=False)
     for step in (*steps, None):
-        points = np.unique(np.nan_to_num(space.obeying_rules(points), nan=INACTIVE), axis=0)
+        points = _distinct(np.nan_to_num(space.obeying_rules(points), nan=INACTIVE))
         for known in (tree, KDTree(best)):
             points = points[np.isinf(known.query(points, distance_upper_bound=1e-6)[0])]
         if len(points):
@@ -43,6 +43,12 @@ def climb(
         if step:
             points = _mutate(space, best, step)
     return _with_gaps(best[0])
+
+
+def _distinct(points: Vector) -> Vector:
+    """As ``np.unique(points, axis=0)``, which is several times slower."""
+    points = points[np.lexsort(points.T[::-1])]
+    return np.delete(points, np.flatnonzero((points[1:] == points[:-1]).all(axis=1)), axis=0)
 
 
 def _with_gaps(vectors: Vector) -> Vector:

@@ -15,7 +15,7 @@ from hpolab.optimizers.curves import Curves
 from hpolab.optimizers.forecast import Forecast
 from hpolab.optimizers.isolation import generator
 from hpolab.optimizers.space import Config, Dimension, Vector
-from hpolab.optimizers.surrogates import Inputs, Kernel, ScoreModel, cost_model
+from hpolab.optimizers.surrogates import Inputs, Kernel, ScoreModel, cost_model, log_improvement
 
 LEAST_SECONDS = 0.05
 """No trial counts as cheaper: a suggestion takes time too, and so short a timing is mostly noise."""
@@ -102,9 +102,10 @@ class Frugal(Backend):
 
         def loss(points: Vector) -> Vector:
             inputs = self._inputs(points)
-            gain = models.score.log_improvement(inputs, target)
+            mean, deviation = models.score.predict(inputs)
+            gain = log_improvement(mean, deviation, target)
             if self._strategy is WITH_STEPS:  # Beyond the margin, the hope of a lucky draw could outweigh all else.
-                gain += models.score.log_novelty(inputs)
+                gain += models.score.log_novelty(deviation)
             return self._strategy.cost_power * models.log_seconds(inputs) - gain
 
         taken = np.vstack([self._vectors, in_training])

@@ -118,16 +118,16 @@ class ScoreModel:
         variance = np.maximum(self._kernel.variance - (white**2).sum(axis=1), 1e-12)
         return self._kernel.prior_mean + white @ self._weights, np.sqrt(variance)
 
-    def log_improvement(self, points: Vector, best: float) -> Vector:
-        """The log of how far the score is expected to fall below ``best``."""
-        mean, deviation = self.predict(points)
-        z = (best - mean) / deviation
-        improvement = deviation * (z * special.ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
-        return np.asarray(np.log(np.maximum(improvement, 1e-300)))
+    def log_novelty(self, deviation: Vector) -> Vector:
+        """The log of the share of a predicted deviation that is not noise. It is least where trials have been."""
+        return np.asarray(np.log(np.maximum(1 - self._kernel.noise / deviation**2, 1e-9)) / 2)
 
-    def log_novelty(self, points: Vector) -> Vector:
-        """The log of the share of the deviation that is not noise. It is least where trials have been."""
-        return np.asarray(np.log(np.maximum(1 - self._kernel.noise / self.predict(points)[1] ** 2, 1e-9)) / 2)
+
+def log_improvement(mean: Vector, deviation: Vector, best: float) -> Vector:
+    """The log of how far a score is expected to fall below ``best``."""
+    z = (best - mean) / deviation
+    improvement = deviation * (z * special.ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+    return np.asarray(np.log(np.maximum(improvement, 1e-300)))
 
 
 def cost_model(seen: Vector, log_seconds: Vector) -> Callable[[Vector], Vector]:
