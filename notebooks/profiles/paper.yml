@@ -42,13 +42,13 @@ notebooks:
       max_epochs: 200
       refit: true
   05_forest_landscape:
-    cpu_minutes: 18
+    cpu_minutes: 56
     parameters:
       budget: 200
       n_initial: 10
       repeats: 20
       anova_repeats: 5
-      stock_repeats: 0
+      stock_repeats: 10
       retrain: true
   06_phm_record:
     cpu_minutes: 21

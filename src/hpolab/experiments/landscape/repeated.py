@@ -74,7 +74,7 @@ def with_stock_libraries(trials: pd.DataFrame, variants: pd.DataFrame) -> pd.Dat
 
 def about_stock_libraries(table: pd.DataFrame) -> str:
     ours, stock = (table[column].str.partition(":")[0] for column in table)
-    changed = [f"“{claim}” is {stock[claim]} and not {ours[claim]}" for claim in table.index[ours != stock]]
+    changed = [f"“{claim}” goes from {ours[claim]} to {stock[claim]}" for claim in table.index[ours != stock]]
     if not changed:
         return f"With the libraries as they come, all {len(table)} of these verdicts stay the same."
-    return f"With the libraries as they come, {len(changed)} of these {len(table)} verdicts change: {listing(changed)}."
+    return f"With the libraries as they come, {listing(changed)}. The other {(ours == stock).sum()} verdicts stay the same."
