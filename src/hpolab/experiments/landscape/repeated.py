@@ -77,4 +77,5 @@ def about_stock_libraries(table: pd.DataFrame) -> str:
     changed = [f"“{claim}” goes from {ours[claim]} to {stock[claim]}" for claim in table.index[ours != stock]]
     if not changed:
         return f"With the libraries as they come, all {len(table)} of these verdicts stay the same."
-    return f"With the libraries as they come, {listing(changed)}. The other {(ours == stock).sum()} verdicts stay the same."
+    others = len(table) - len(changed)
+    return f"With the libraries as they come, {listing(changed)}. The other {others} verdicts stay the same."
