@@ -242,6 +242,8 @@ class Lab:
             stage.tally += Tally(looked_up_again=1) if stage.looked_up else Tally(trained_again=1)
             self._show(f"check of {stage.name}", queue)
 
+        self._progress.begin()
+        self._show(f"check of {stage.name}", queue)
         try:
             loop.run(objective, [queue], pool, {}, on_trial)
         except DataUnavailableError:
