@@ -36,7 +36,7 @@ notebooks:
     parameters:
       budget: 30
       n_initial: 8
-      repeats: 9
+      repeats: 12
       training_images: 10000
       scoring_images: 10000
       max_epochs: 200
