@@ -32,11 +32,11 @@ notebooks:
       repeats: 100
       shorter_budgets: [20, 30, 40]
   04_mlp_mnist:
-    cpu_minutes: 164
+    cpu_minutes: 340
     parameters:
       budget: 30
       n_initial: 8
-      repeats: 12
+      repeats: 15
       training_images: 10000
       scoring_images: 10000
       max_epochs: 200
