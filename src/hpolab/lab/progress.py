@@ -56,7 +56,7 @@ class Tally(BaseModel):
         if self.unstable:
             sentences.append(
                 f"For {self.unstable} of the trials, this means only that the recorded score fits those of other "
-                "seeds: on a processor other than the records', rounding can send a training another way."
+                "seeds. Another processor rounds differently, and unstable training can then end at another score."
             )
         if self.parted:
             sentences.append(
