@@ -20,7 +20,7 @@ from hpolab.lab.context import VARIABLE, Context
 from hpolab.lab.lab import Lab
 from hpolab.lab.store import IGNORE_BUDGET
 from hpolab.study.outcome import Outcome
-from hpolab.study.queues import Plan
+from hpolab.study.queues import FixedList, Plan, seconds_left
 from hpolab.study.trial import Job, Trial
 
 cloudpickle.register_pickle_by_value(sys.modules[__name__])  # Workers need not import all of the above.
@@ -141,6 +141,26 @@ def test_a_parameter_that_was_edited_since_the_set_up_is_named():
     settings.require_current(namespace)
     with pytest.raises(InputError, match=r"'budget' is now 9.*Set-up"):
         settings.require_current(namespace | {"budget": 9})
+
+
+def test_the_time_left_counts_the_queues_that_have_not_begun():
+    jobs = [Job(number, {"x": number}, 0) for number in range(10)]
+    quick, slow = (FixedList(jobs, {0: Trial(jobs[0], Outcome(1.0, train_seconds=each))}, None) for each in (2, 4))
+    waiting = FixedList(jobs, {}, None)
+    assert seconds_left([quick, slow, waiting]) == 9 * 2 + 9 * 4 + 10 * 3
+    assert seconds_left([waiting]) == 0
+
+
+def test_a_page_names_only_the_machines_of_the_trials_that_it_uses(run, tmp_path):
+    run(plans=[Plan("random", 3, seed) for seed in (0, 1)])
+    (unused,) = (tmp_path / "journals").rglob("random-seed1-*.jsonl")
+    unused.write_text(unused.read_text().replace('"processor": "', '"processor": "Another '))
+    with closing(
+        Lab(SvmSettings.model_construct(profile="quick", time_limit=60.0), Dataset("data", "data", list))
+    ) as lab:
+        for repeats in (1, 2):
+            lab.search("search", objective, SPACE, [Plan("random", 3, seed) for seed in range(repeats)])
+            assert len(lab.environments()) == repeats
 
 
 def test_reading_never_trains(run):

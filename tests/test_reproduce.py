@@ -60,6 +60,13 @@ def test_a_killed_kernel_is_told_and_the_run_resumes(home):
     assert "up to date" in output_of(reproduce(*request))
 
 
+def test_a_profiles_estimate_is_given_only_for_its_own_sizes():
+    request = "--notebook", "3", "--set", 'optimizers=["random"]', "--set", "gpyopt_defaults=false"
+    assert "Estimate: about" in output_of(reproduce(*request))
+    said = output_of(reproduce(*request, "--set", "repeats=4"))
+    assert "Estimate: about" not in said and "changed the profile's sizes" in said
+
+
 def test_a_notebook_of_ones_own_runs_from_anywhere(tmp_path, home):
     (folder := tmp_path / "my notebooks").mkdir()
     (folder / "offset.txt").write_text("1000")

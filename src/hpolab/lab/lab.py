@@ -29,7 +29,7 @@ from hpolab.optimizers.space import Config, Space
 from hpolab.study import loop
 from hpolab.study.outcome import Cutoffs, Objective, Outcome
 from hpolab.study.pools import InProcess, Pool, default_workers, open_pool
-from hpolab.study.queues import FixedList, Plan, Search, TrialQueue, table_of_searches
+from hpolab.study.queues import FixedList, Plan, Search, TrialQueue, seconds_left, table_of_searches
 from hpolab.study.trial import Job, Trial, table
 
 
@@ -138,8 +138,13 @@ class Lab:
             return ablation.walk(values, Space(space), start, best_config(trials, space), max_steps, reverse)
 
     def environments(self) -> list[dict[str, Any]]:
-        """The machines that began this notebook's journals."""
-        stored = [one for stage in self.stages.values() for one in self._store.contents(stage.fingerprint)]
+        """The machines that began the journals whose trials this notebook has used."""
+        stored = [
+            one
+            for stage in self.stages.values()
+            for one in self._store.contents(stage.fingerprint)
+            if any(trial.job.key in stage.was_trained for trial in one.trials)
+        ]
         return list(
             {repr(one.header["environment"]): one.header["environment"] for one in stored if one.header}.values()
         )
@@ -258,7 +263,7 @@ class Lab:
     def _show(self, name: str, *queues: TrialQueue) -> None:
         done, total = sum(len(queue.trials) for queue in queues), sum(queue.total for queue in queues)
         if self._progress.is_due(done >= total):
-            left = sum(queue.seconds_left() for queue in queues)
+            left = seconds_left(queues)
             status = Status(stage=name, done=done, total=total, stage_seconds_left=left, tally=self.tally)
             self._progress.show(status, self._workers)
 

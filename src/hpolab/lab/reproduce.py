@@ -47,7 +47,8 @@ def reproduce(request: Request) -> None:
             reusable = request.mode == "train" and not request.fresh
             due = [task for task in tasks if not (reusable and task.is_up_to_date(context.output))]
             if due and context.trains:
-                print(_estimate(due, context), flush=True)
+                resized = any(request.changes.keys() & profile.section(task.notebook).parameters for task in due)
+                print(_estimate(due, context, resized), flush=True)
             elif request.mode == "check":
                 print("Drawing the full reports from the records, and checking a sample of those.", flush=True)
             runner.run(due, context)
@@ -138,7 +139,8 @@ def _context(request: Request, profile: Profile, tasks: list[runner.Task]) -> Co
     return context
 
 
-def _estimate(tasks: list[runner.Task], context: Context) -> str:
+def _estimate(tasks: list[runner.Task], context: Context, resized: bool) -> str:
+    """A profile's planning figures hold only for its own sizes."""
     left, count = 0.0, 0
     for task in tasks:
         recorded = paths.records(task.notebook) if context.records else None
@@ -152,9 +154,12 @@ def _estimate(tasks: list[runner.Task], context: Context) -> str:
         spent += sum(trial.job.suggest_seconds for trial in trials)
         left, count = left + max(task.cpu_seconds - spent, 15), count + len(trials)
     cores = context.workers or default_workers()
+    estimate = f"Estimate: about {duration(left / cores)} on {cores} {'core' if cores == 1 else 'cores'}"
+    if resized:
+        estimate = "You have changed the profile's sizes, so the time left is estimated as the trials run"
     return (
-        f"Running {', '.join(task.notebook for task in tasks)}.\nEstimate: about {duration(left / cores)} on {cores} "
-        f"cores, with {count:,} trials stored. Stop at any time; the same command resumes."
+        f"Running {', '.join(task.notebook for task in tasks)}.\n{estimate}, with {count:,} trials stored. "
+        "Stop at any time; the same command resumes."
     )
 
 

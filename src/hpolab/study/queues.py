@@ -54,9 +54,13 @@ class TrialQueue(ABC):
             self.journal.append(trial)
         self.trials[trial.job.number] = trial
 
-    def seconds_left(self) -> float:
+    def pace(self) -> float:
+        """The mean seconds of the latest trials, or 0 before the first."""
         recent = [trial.outcome.train_seconds for trial in itertools.islice(reversed(self.trials.values()), 20)]
-        return (self.total - len(self.trials)) * (sum(recent) / len(recent) if recent else 0.0)
+        return sum(recent) / len(recent) if recent else 0.0
+
+    def seconds_left(self) -> float:
+        return (self.total - len(self.trials)) * self.pace()
 
     def ordered(self) -> list[Trial]:
         return [self.trials[number] for number in sorted(self.trials)]
@@ -64,6 +68,13 @@ class TrialQueue(ABC):
     def close(self) -> None:
         if self.journal:
             self.journal.release()
+
+
+def seconds_left(queues: Sequence[TrialQueue]) -> float:
+    """The training that is left in all of them. One that has not begun is taken to go at the others' mean pace."""
+    begun = [queue for queue in queues if queue.trials]
+    pace = sum(queue.pace() for queue in begun) / max(len(begun), 1)
+    return sum(queue.seconds_left() if queue.trials else queue.total * pace for queue in queues)
 
 
 class FixedList(TrialQueue):
