@@ -1,6 +1,7 @@
 # Each target sets up what it needs. The work itself is done by the hpolab command.
 
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 ENV := .venv/installed
 
@@ -8,6 +9,7 @@ quoted = '$(subst ','\'',$(1))'
 option = $(if $(2),$(1) $(call quoted,$(2)))
 each = $(foreach word,$(2),$(call option,$(1),$(word)))
 switch = $(if $(filter-out 0,$(2)),$(1))
+is_right = $(1) --version 2>/dev/null | grep -qF 'Python $(VERSION).'
 # NOTEBOOK is a list of names, or one path that may have spaces in it.
 NOTEBOOKS = $(if $(filter 1,$(words $(filter %.ipynb,$(NOTEBOOK)))),$(call option,--notebook,$(NOTEBOOK)),$(call each,--notebook,$(NOTEBOOK)))
 WHICH = $(call option,--profile,$(PROFILE)) $(NOTEBOOKS)
@@ -21,10 +23,9 @@ help: ## List the targets
 
 env: $(ENV) ## Build .venv from requirements.lock
 
-$(ENV): requirements.lock pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11, 5) <= sys.version_info < (3, 14) else \
-		"hpolab needs Python 3.11.5 to 3.13. Name one with: make PYTHON=python3.12")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+$(ENV): requirements.lock pyproject.toml .python-version
+	@$(call is_right,$(PYTHON)) || { echo "hpolab needs Python $(VERSION). Name it with: make PYTHON=/path/to/python" >&2; exit 1; }
+	@test -x $(BIN)/pip && $(call is_right,$(BIN)/python) || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
 	@touch $@
@@ -64,6 +65,7 @@ benchmark: $(ENV) ## Measure speed beside plain scripts; ONLY=mlp picks one part
 	@$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock -r pyproject.toml --extra benchmark
 	@$(BIN)/python -m benchmarks $(foreach word,$(ONLY),$(call quoted,$(word)))
 
-lock: $(ENV) ## Update requirements.lock after a change to pyproject.toml
-	$(BIN)/uv pip compile --quiet pyproject.toml --extra lab --extra dev --universal --python-version 3.11.5 \
-		--fork-strategy fewest --no-header --no-annotate --output-file requirements.lock
+lock: ## Update requirements.lock after a change to pyproject.toml
+	@test -x $(BIN)/uv || $(MAKE) env
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra lab --extra dev --universal --python-version $(VERSION) \
+		--no-header --no-annotate --output-file requirements.lock

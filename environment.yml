@@ -4,7 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11.5,<3.14
+  - python=3.14
+  - c-compiler  # py-earth2 is built from its source.
   - pip
   - pip:
       - --requirement requirements.lock

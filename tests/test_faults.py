@@ -141,7 +141,7 @@ def test_ten_failures_of_two_kinds_do_not():
 
 
 POOLS = """
-import multiprocessing
+import multiprocessing, sys
 from concurrent.futures import ProcessPoolExecutor
 from support import line
 from hpolab import search
@@ -161,14 +161,15 @@ def best(seed):
     return search(objective, line(), "random", 1, seed, time_limit=600).best_value
 
 if __name__ == "__main__":
-    with multiprocessing.Pool(1) as around:
+    with multiprocessing.get_context(sys.argv[1]).Pool(1) as around:
         print(around.apply(best, [0]))
 """
 
 
-def test_pools_work_inside_and_around_a_search(tmp_path):
+@pytest.mark.parametrize("start_method", ["fork", "forkserver", "spawn"])
+def test_pools_work_inside_and_around_a_search(tmp_path, start_method):
     (tmp_path / "script.py").write_text(POOLS)
-    assert output_of(start(tmp_path / "script.py")) == "18.0\n"
+    assert output_of(start(tmp_path / "script.py", start_method)) == "18.0\n"
 
 
 def test_a_file_is_on_the_disk_before_it_replaces_another(tmp_path, monkeypatch):

@@ -81,6 +81,14 @@ def test_what_does_not_leaves_it(old, new):
     assert old in CELL and of(CELL.replace(old, new)) == of(CELL)
 
 
+@pytest.mark.parametrize("heading", ["class Model:", "from dataclasses import dataclass\n@dataclass\nclass Model:"])
+def test_an_annotated_class_counts_by_its_values_and_methods_alone(heading):
+    cell = CELL.replace("class Model:", f'{heading}\n    "A model."\n    depth: int = 2')
+    for old, new in [(heading, f"\n\n{heading}"), ("A model.", "Reworded."), ("depth: int", "depth: float")]:
+        assert of(cell.replace(old, new)) == of(cell)
+    assert of(cell.replace("int = 2", "int = 3")) != of(cell)
+
+
 def test_our_own_code_counts_by_its_version(monkeypatch):
     def objective(config):
         return BlockForest(**config)

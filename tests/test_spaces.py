@@ -54,7 +54,7 @@ def spaces(draw, with_rules):
         space.seed(0)
         for configuration in space.sample_configuration(20):
             cs.Configuration(space, values=dict(configuration))
-    except (ValueError, TypeError):  # ConfigSpace refuses it, or cannot read its own samples of it.
+    except ValueError, TypeError:  # ConfigSpace refuses it, or cannot read its own samples of it.
         reject()
     return space
 

@@ -1,13 +1,12 @@
 """Our own models and scorers count in a fingerprint by a version that they declare, and not by their source."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 DECLARED: dict[Any, tuple[str, int]] = {}
 
 
-def versioned(name: str, version: int) -> Callable[[T], T]:
+def versioned[T](name: str, version: int) -> Callable[[T], T]:
     """Raise ``version`` whenever results change; ``tests/test_canaries.py`` fails until you do. ``name`` must stay."""
 
     def declare(code: T) -> T:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +18,11 @@ from hpolab import paths
 from hpolab.errors import DataUnavailableError, InputError
 
 Arrays = dict[str, NDArray[Any]]
-T = TypeVar("T")
 RETRIES, RETRY_SECONDS = 3, 1.0
 
 
 @dataclass
-class Dataset(Generic[T]):
+class Dataset[T]:
     """A data set that is known by its digest, and read only when something needs its contents.
 
     That is how reports are drawn from records without raw data. A pickled handle carries the contents,
@@ -50,7 +49,7 @@ class Dataset(Generic[T]):
         return {**vars(self), "read": None, "_contents": self.load()}
 
 
-def real_or_stand_in(real: Dataset[T], stand_in: Callable[[], Dataset[T]], allowed: bool) -> Dataset[T]:
+def real_or_stand_in[T](real: Dataset[T], stand_in: Callable[[], Dataset[T]], allowed: bool) -> Dataset[T]:
     """The stand-in replaces data that is absent, never data that is damaged."""
     if allowed:
         try:

@@ -163,8 +163,7 @@ class _Walk:
         members = {}
         for name, member in sorted(vars(cls).items()):
             if isinstance(member, FunctionType):
-                generated = inspect.unwrap(member).__code__.co_filename.startswith("<string>")
-                if not (generated and hasattr(cls, "__match_args__")) and not name.endswith("_request"):
+                if not _is_generated(cls, name, member) and not name.endswith("_request"):
                     members[name] = member
             elif not name.startswith(("__", "_abc_", "_sklearn_")) and not name.endswith("_request"):
                 members[name] = member
@@ -209,6 +208,14 @@ class _Walk:
             self.digest([*(pairs or ())]),
             self.digest(state, name),
         )
+
+
+def _is_generated(cls: type, name: str, method: FunctionType) -> bool:
+    """What Python adds to a class. The function that computes its annotations holds even its line and docstring."""
+    if name == "__replace__":
+        return scope.is_library(method.__globals__.get("__name__"))
+    from_text = inspect.unwrap(method).__code__.co_filename.startswith("<string>")
+    return name == "__annotate_func__" or (from_text and hasattr(cls, "__match_args__"))
 
 
 def _by_name(module: str, name: str) -> tuple[str, ...]:

@@ -64,7 +64,7 @@ class Audit:
         """
         sample: list[Trial] = []
         left = self._seconds_left.get(stage, self._share * SAMPLE_SECONDS)
-        for place, index in enumerate(self._rng.permutation(len(trials))):
+        for place, index in enumerate(self._rng.permutation(len(trials)).tolist()):
             outcome = trials[index].outcome
             charged = outcome.train_seconds * (self._rng.random() if self._is_whole and not place else 1)
             if outcome.value is not None and charged <= left and len(sample) < SAMPLE_SIZE:
@@ -82,7 +82,8 @@ class Audit:
 
     def replay(self, stage: str, space: Space, searches: Sequence[Search]) -> Tally:
         """One search of each optimizer, drawn at random."""
-        drawn = {searches[index].plan.name: searches[index] for index in self._rng.permutation(len(searches))}
+        order = self._rng.permutation(len(searches)).tolist()
+        drawn = {searches[index].plan.name: searches[index] for index in order}
         seconds = self._share * REPLAY_SECONDS
         return sum((replay(stage, one.plan, space, one.ordered(), seconds) for one in drawn.values()), Tally())
 

@@ -18,7 +18,7 @@ class NotebookFile:
         self.path, self.name = path, path.stem
         try:
             cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{path} is not a Jupyter notebook.") from None
         tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
         self._parameters = "".join(tagged[0]["source"]) if tagged else None
@@ -45,7 +45,7 @@ class NotebookFile:
         try:
             assert called and imported
             return getattr(importlib.import_module(imported[1]), called[1])
-        except (AssertionError, ImportError, AttributeError):
+        except AssertionError, ImportError, AttributeError:
             raise InputError(
                 f"{self.name} must import a class of settings from hpolab, and call its from_notebook. "
                 "Copy the set-up cell of one of the notebooks that come with hpolab."

@@ -56,7 +56,7 @@ class DigitNetwork(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def _inputs(self, X: NDArray[Any]) -> NDArray[np.float32]:
-        return np.ascontiguousarray(X[:, self.inked_], dtype=np.float32) / np.float32(self.brightest_)
+        return np.asarray(np.ascontiguousarray(X[:, self.inked_], dtype=np.float32) / np.float32(self.brightest_))
 
     def fit(self, X: NDArray[Any], y: NDArray[Any]) -> Self:
         self.inked_, self.brightest_ = X.any(axis=0), X.max()

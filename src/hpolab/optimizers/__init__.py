@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -33,7 +33,6 @@ MAX_REPEATS = 10
 MODEL_ERRORS = (ArithmeticError, RuntimeError, ValueError)
 """What a fit raises when the numbers defeat it. Any other error is a slip in the code, and ends the search."""
 
-Answer = TypeVar("Answer")
 
 log = logging.getLogger(__name__)
 
@@ -185,7 +184,7 @@ class Optimizer:
             return None
         return self._consult(lambda: self._backend.cutoffs(suggestion.config), seed)
 
-    def _consult(self, question: Callable[[], Answer], seed: int) -> Answer | None:
+    def _consult[Answer](self, question: Callable[[], Answer], seed: int) -> Answer | None:
         """``None`` if the backend's model fails."""
         try:
             with self._isolated(seed):

@@ -12,7 +12,7 @@ from hpolab.optimizers.backend import Backend, Suggestion, placeholder_module
 from hpolab.optimizers.isolation import divert_draws, generator, random_state
 from hpolab.optimizers.space import Config, Vector, key
 
-with placeholder_module("imp"):  # pyDOE2 imports it and never uses it; Python 3.12 has none.
+with placeholder_module("imp"):  # pyDOE2 imports it and never uses it; Python no longer has it.
     from poap.strategy import EvalRecord
     from pySOT.experimental_design import ExperimentalDesign
     from pySOT.optimization_problems import OptimizationProblem

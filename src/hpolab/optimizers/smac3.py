@@ -82,7 +82,7 @@ class Smac(Backend):
             self._facade._config_selector._retrain_after = min(2 + self._facade.runhistory.finished // 12, 8)
         try:
             trial = self._facade.ask()
-        except (StopIteration, ConfigurationSpaceExhaustedException):
+        except StopIteration, ConfigurationSpaceExhaustedException:
             return None
         config = self.space.from_configspace(trial.config)
         self._asked[key(config)] = trial

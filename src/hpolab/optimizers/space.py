@@ -87,7 +87,7 @@ class Dimension:
         if not self.choices:
             return coordinates
         codes = self._codes[np.nan_to_num(coordinates).round().astype(int).clip(0, len(self.choices) - 1)]
-        return np.where(np.isnan(coordinates), np.nan, codes)
+        return np.asarray(np.where(np.isnan(coordinates), np.nan, codes))
 
     def from_configspace(self, code: float) -> Any:
         return self.all_choices[0 if self._is_constant else round(code)] if self.choices else self.value(code)

@@ -136,7 +136,7 @@ def race(trials: pd.DataFrame, maximize: bool) -> Figure:
         )  # Users' may share a colour.
         curves = regret.curves(losses, clock)
         for label, curve in curves.items():
-            shade, shown = colour(label), sign * curve.where(np.isfinite(curve))
+            shade, shown = colour(label), sign * curve.where(np.isfinite(curve.to_numpy()))
             look = {"color": shade, "linestyle": next(dashes[shade]), "label": literal(name(label))}
             axes.step(shown.index, shown["value"], where="post", linewidth=1.8, **look)
             axes.fill_between(shown.index, shown["low"], shown["high"], step="post", color=shade, alpha=0.12, lw=0)

@@ -27,9 +27,12 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def dumps(objective: Any) -> bytes:
+    main = sys.modules["__main__"]
+    if main.__name__ == "__mp_main__":  # The script's name in a pool's process, which cloudpickle does not know.
+        cloudpickle.register_pickle_by_value(main)
     pickler = _Pickler(file := io.BytesIO())
     pickler.dump(objective)
-    script = getattr(sys.modules["__main__"], "__file__", None)
+    script = getattr(main, "__file__", None)
     pickler.dump((dict(pickler.from_main), script, multiprocessing.get_start_method(allow_none=True)))
     return file.getvalue()
 

@@ -34,7 +34,7 @@ def compared(results: Results) -> dict[str, Compared]:
     target, labels = problem.target, problem.labels[split.held_out]
     groups = np.unique(split.groups[split.held_out], return_inverse=True)[1]
     units = groups if groups.max() + 1 >= FEWEST_GROUPS else pd.factorize(problem.runs.starts[split.held_out])[0]
-    units = units * min(MOST_RESAMPLED, units.max() + 1) // (units.max() + 1)
+    units = units * min(MOST_RESAMPLED, int(units.max()) + 1) // (units.max() + 1)
     weights = np.bincount(units, target.weights(labels))
 
     def sums(predictions: Array) -> Array:

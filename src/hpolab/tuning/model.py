@@ -115,7 +115,7 @@ def _try_out(saved: SavedModel | Version1) -> None:
         found = saved.columns(Runs(values, np.arange(2.0), np.array([0]), np.array([2]), names, keys, text))
     numbers = found.select_dtypes("number")
     if (
-        not np.isfinite(numbers).all(axis=None)
+        not np.isfinite(numbers.to_numpy(float)).all()
         or (numbers.get("lower_90", 0) > numbers.get("upper_90", np.zeros(1))).any()
     ):
         raise ValueError("its prediction is no number, or its interval is upside down")

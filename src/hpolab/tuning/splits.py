@@ -49,7 +49,7 @@ class Split(NamedTuple):
     def blocks(self, rows: Array) -> Array:
         """Number stretches of neighbouring groups. Neighbours often err alike, so whole blocks are resampled."""
         groups = np.unique(self.groups[rows], return_inverse=True)[1]
-        return np.asarray(groups * min(MAX_BLOCKS, groups.max() + 1) // (groups.max() + 1))
+        return np.asarray(groups * min(MAX_BLOCKS, int(groups.max()) + 1) // (groups.max() + 1))
 
 
 def split(problem: Problem, kind: Kind, seed: int = 0, max_searched: int = 8000) -> Split:
@@ -143,7 +143,8 @@ def _held_out(order: Array, strata: Array, wanted_groups: int) -> Array | None:
     """
     places, count = _places(order, strata), len(order)
     sizes = np.unique(order, return_counts=True)[1][::-1]
-    size = max(round(HELD_OUT_SHARE * count), MIN_HELD_OUT, sizes[: min(wanted_groups, (len(sizes) - 1) // 2)].sum())
+    in_wanted_groups = int(sizes[: min(wanted_groups, (len(sizes) - 1) // 2)].sum())
+    size = max(round(HELD_OUT_SHARE * count), MIN_HELD_OUT, in_wanted_groups)
     ranked = np.sort(places)[::-1]
     starts = np.unique(ranked[np.clip(np.linspace(0, 2 * size, 41).astype(int) - 1, 0, count - 1)])
     largest = pd.Series(order).value_counts().index[:50]

@@ -34,10 +34,10 @@ def fit(config: Config, seed: int, problem: Problem, features: LearningFeatures,
 
 
 def as_stored(outputs: Array) -> Array:
-    return np.round(outputs.astype(float), DECIMALS).ravel()
+    return np.asarray(np.round(outputs.astype(float), DECIMALS).ravel())
 
 
-@versioned("tuning", 2)
+@versioned("tuning", 3)
 @dataclass(frozen=True)
 class Validation:
     """An objective: the error over ``folds``, with the out-of-fold outputs. It reads the labels of no other runs.

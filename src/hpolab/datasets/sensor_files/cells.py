@@ -213,7 +213,7 @@ class Column:
         encoded = [piece._replace(cells=cells) for piece, cells in zip(self._plain_pieces, plain, strict=True)]
         for piece in [*spelt.pieces, *encoded]:
             end = start + len(piece.cells.dictionary)
-            codes[places[piece.rows]] = np.append(vocabulary.indices[start:end], -1)[_indices(piece)]
+            codes[places[piece.rows]] = np.append(vocabulary.indices[start:end], np.int32(-1))[_indices(piece)]
             start = end
         return codes[:size], vocabulary.dictionary.to_pylist()
 

@@ -146,7 +146,7 @@ class Reader:
         for name, cells in frame.items():
             try:
                 columns.append(pa.array(cells, from_pandas=True))
-            except (pa.ArrowException, OverflowError):
+            except pa.ArrowException, OverflowError:
                 values = cells.astype(object).where(cells.notna(), "").tolist()
                 columns.append(workbooks.mixed(values, plain(str(name)) in ids))
         return Table(self._origin, pa.table(columns, list(map(str, frame.columns))))

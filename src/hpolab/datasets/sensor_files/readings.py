@@ -92,7 +92,7 @@ class Readings:
             rows = np.flatnonzero(named & ~blank)
             run = self._runs_of(rows)
             for lost in np.flatnonzero((np.bincount(run) > 2) & (np.bincount(run, timed[rows]) == 0)):
-                example = self._describe(rows[np.argmax(run == lost)])
+                example = self._describe(int(rows[np.argmax(run == lost)]))
                 raise InputError(f"No {self.clock.name} of a whole run can be read, from {example} on. {_WRITE_ISO}")
         return np.flatnonzero(kept)
 

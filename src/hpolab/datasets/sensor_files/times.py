@@ -69,7 +69,7 @@ def _from_arrow(values: Any) -> NDArray[np.float64]:
         values = values.cast(pa.timestamp("ms") if pa.types.is_date(values.type) else pa.time64("ns"))
     per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[values.type.unit]
     whole, part = np.divmod(cells.as_array(values.cast(pa.int64()).fill_null(0)), per_second)
-    return np.where(cells.as_array(values.is_valid()), whole + part / per_second, np.nan)
+    return np.asarray(np.where(cells.as_array(values.is_valid()), whole + part / per_second, np.nan))
 
 
 def _from_text(words: Any, order: str | None, zones: Mapping[str, float]) -> Times:

@@ -60,7 +60,8 @@ class Landscape:
 
     def sample(self, count: int, seed: int) -> list[dict[str, Any]]:
         shape = self.scores["validation_mse"].shape
-        return [self.config(place) for place in np.random.default_rng(seed).integers(shape, size=(count, len(shape)))]
+        places = np.random.default_rng(seed).integers(shape, size=(count, len(shape)))
+        return [self.config(tuple(place)) for place in places]
 
     def rank(self, config: Mapping[str, Any], score: str = "validation_mse") -> int:
         values = self.scores[score]

@@ -6,7 +6,7 @@ from ConfigSpace import ConfigurationSpace
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from hpolab.analysis.trials import per_search
+from hpolab.analysis.trials import config_of, per_search
 from hpolab.optimizers.space import Space
 from hpolab.reporting import scales
 from hpolab.reporting.style import NEUTRAL, colour, explain, panels
@@ -45,7 +45,7 @@ def mars_fit(trials: pd.DataFrame, space: ConfigurationSpace, label: str) -> Fig
     from hpolab.optimizers.pysot import surrogate
 
     checked, trials = Space(space), trials[trials["value"].notna()]
-    points = np.array([checked.vector(config) for config in trials[list(space)].to_dict("records")])  # type: ignore[arg-type]
+    points = np.array([checked.vector(config_of(trials, row, space)) for row in trials.index])
     model = surrogate(np.zeros(2), np.ones(2))
     model.add_points(points, trials["value"].to_numpy())
     unit, best = np.linspace(0, 1, 120), points[trials["value"].argmin()]

@@ -14,7 +14,7 @@ from hpolab.versions import versioned
 COLUMNS = ["prediction", "lower_90", "upper_90"]
 
 
-@versioned("turbofan scores", 2)
+@versioned("turbofan scores", 3)
 def at_last_cycle(model: Model, fleet: Fleet, horizon: float | None) -> dict[str, Any]:
     """The RMSE against labels capped at ``horizon``, and a list per column with an entry for each test engine.
 

@@ -36,7 +36,7 @@ class Recipes:
 
     def numbers(self, tags: NDArray[np.float64]) -> NDArray[np.int64]:
         matches = (tags[:, None, self.columns] == self.combinations).all(axis=2)
-        return np.where(matches.any(axis=1), matches.argmax(axis=1), len(self.combinations))
+        return np.asarray(np.where(matches.any(axis=1), matches.argmax(axis=1), len(self.combinations)))
 
     def means(self, tags: NDArray[np.float64]) -> NDArray[np.float64]:
         added = sum(effect * (tags[:, column] == level) for column, level, effect in self.effects)

@@ -41,5 +41,5 @@ class Scaling:
         return cls([one[1] for one in found], *(np.array([one[part] for one in found]) for part in (2, 3)))
 
     def apply(self, summaries: pd.DataFrame) -> NDArray[np.float64]:
-        columns = map(np.interp, summaries[self.names].to_numpy(float).T, self.knots, self.heights)
+        columns = map(np.interp, summaries[self.names].to_numpy(float).T, self.knots, self.heights, strict=True)
         return np.asarray(np.nan_to_num(list(columns))).reshape(-1, len(summaries)).T

@@ -43,7 +43,7 @@ class Stretch:
         series = np.empty((len(runs), n_channels, self.n_steps), np.float32)
         for length in np.unique(runs.lengths):
             alike = np.flatnonzero(runs.lengths == length)
-            for batch in batches(len(alike), max(length, self.n_steps) * n_channels, BATCH_VALUES):
+            for batch in batches(len(alike), max(int(length), self.n_steps) * n_channels, BATCH_VALUES):
                 readings = runs.values[runs.starts[alike[batch], None] + np.arange(length)]
                 centred = np.where(np.isfinite(readings), readings - self.means, 0)
                 standard = np.clip(centred * self.inverse_deviations, -LARGEST_VALUE, LARGEST_VALUE)

@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from hpolab.datasets.runs import Runs
 from hpolab.tuning.features import curves, published, spectra, summaries
 from hpolab.tuning.shape import Array, Shape
 
-T = TypeVar("T")
 KINDS = {
     "summaries": summaries.SUMMARIES,
     "spectra": spectra.SPECTRA,
@@ -127,7 +126,7 @@ class LearningFeatures(Features):
         """All that the features depend on, apart from the runs."""
         return astuple(self.shape), self._examples, self._seed
 
-    def shared(self, name: str, rows: Array, compute: Callable[[Runs], T]) -> T:
+    def shared[T](self, name: str, rows: Array, compute: Callable[[Runs], T]) -> T:
         """``compute`` of the runs ``rows``, done once. It serves features that must be fitted anew in each fold."""
         with self._locks[key := f"{name} {digest_of({'rows': rows})}"]:
             if key not in self._shared:

@@ -38,7 +38,7 @@ class Spectra:
         taper = np.hanning(self.n_steps + 2)[1:-1] / np.sqrt(self.n_steps)
         for length in np.unique(runs.lengths):
             alike = np.flatnonzero(runs.lengths == length)
-            rows = np.minimum(np.arange(max(length, self.n_steps)), length - 1)
+            rows = np.minimum(np.arange(max(int(length), self.n_steps)), length - 1)
             for batch in np.array_split(
                 alike, min(len(alike) * rows.size * len(self.floors) // BATCH_VALUES + 1, len(alike))
             ):

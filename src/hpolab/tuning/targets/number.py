@@ -50,7 +50,7 @@ class Number(Target):
         return bool(labels.min() > 0 and labels.max() > 3 * labels.min() and skewness > 0.7)
 
     def to_logarithm(self, answers: Array) -> Array:
-        return np.log(np.maximum(1 + answers * self.deviation / self.mean, 1e-6))
+        return np.asarray(np.log(np.maximum(1 + answers * self.deviation / self.mean, 1e-6)))
 
     def from_logarithm(self, outputs: Array) -> Array:
         return np.asarray(np.expm1(np.minimum(outputs, 50)) * self.mean / self.deviation)

@@ -168,4 +168,4 @@ class RemainingLife(Target):
 
 
 def _holds(columns: pd.DataFrame, labels: Array) -> "pd.Series[bool]":
-    return (columns["lower_90"] <= labels) & (labels <= columns["upper_90"])
+    return (columns["lower_90"] <= labels) & (columns["upper_90"] >= labels)
