@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from hpolab.analysis.trials import per_search
-from hpolab.experiments.cheung import dropout, search_claims
+from hpolab.experiments.cheung import MlpSettings, dropout, search_claims, short_searches
 from hpolab.experiments.shan import budgets
 from hpolab.experiments.shan import claims as shan
+from hpolab.lab.profile import Profile
 
 
 def searches(optimizer, values, repeats=4, **columns):
@@ -43,6 +45,46 @@ def test_convergence_counts_the_trials_to_random_searchs_level():
         [searches("gp-lcb", [9, 3, 1, 1, 1, 1]), searches("random", [9, 9, 9, 9, 9, 3])], ignore_index=True
     )
     assert by_id(search_claims.convergence("x", trials, "")) == {"random_slower_than_gp-lcb": ("3.00", "supported")}
+
+
+@pytest.mark.parametrize(
+    ("sizes", "budgets"),
+    [
+        ({"repeats": 1, "short_repeats": 3}, [20, 8, 8]),
+        ({"repeats": 2, "short_repeats": 3}, [20, 20, 8]),
+        ({"repeats": 3, "short_repeats": 1}, [20, 20, 20]),
+        ({"repeats": 1, "short_repeats": 2, "budget": 5}, [5, 5]),
+    ],
+)
+def test_short_searches_take_the_seeds_after_the_full_ones(sizes, budgets):
+    quick = Profile.load("quick").section(MlpSettings.notebook).parameters
+    settings = MlpSettings.model_construct(**quick | {"optimizers": ["smac"], "budget": 20, "short_budget": 8} | sizes)
+    plans = settings.plans(smac={"facade": "hyperparameter"})
+    assert [(plan.seed, plan.budget) for plan in plans] == list(enumerate(budgets))
+    assert {plan.options["facade"] for plan in plans} == {"hyperparameter"}
+
+
+def test_a_verdict_from_short_searches_names_their_length():
+    trials = pd.concat([searches("gp-lcb", [9, 8, 1]), searches("random", [9, 8, 5])], ignore_index=True)
+    trials["value"] += 0.1 * trials["seed"] * (trials["optimizer"] == "random")
+    trials["test_mse"] = trials["value"]
+    errors = np.random.default_rng(0).normal(size=(4, 30))
+    tested = pd.concat(
+        pd.DataFrame({"label": label, "test_errors": errors.tolist(), "test_mse": np.square(errors).mean(axis=1)})
+        for label in ("gp-lcb", "random", "human")
+    )
+    claims = list(short_searches.claims(trials, tested))
+    assert all(c.claim.endswith("of 3 trials") and c.condition.endswith("of 3 trials") for c in claims)
+    interval = stats.ttest_rel([1] * 4, [5, 5.1, 5.2, 5.3]).confidence_interval()
+    assert claims[0].interval == "{:.2f} to {:.2f}".format(*interval)
+    assert short_searches.table(trials, tested).loc["GP", "Best validation MSE"] == "1.00 (1.00 to 1.00)"
+    assert short_searches.finding(trials, claims, 200) == [
+        "We also ran 4 searches with each optimizer, but with a reduced budget of 3 trials in place of 200. "
+        "[On the validation runs](#short_searches), GP beats random search. "
+        "[On the test runs](#short_searches), GP cannot be told from random search."
+    ]
+    once = [table[table["seed"] == 0] for table in (trials, tested.assign(seed=tested.index))]
+    assert short_searches.finding(once[0], list(short_searches.claims(*once)), 200) == []
 
 
 def test_at_the_break_even_cost_mars_is_just_twice_as_fast():

@@ -9,7 +9,7 @@ notebooks:
     cpu_minutes: 2
     parameters:
       {budget: 3, n_initial: 2, repeats: 1, training_share: 0.1, seeds: 1, smac_facade: hyperparameter,
-       epochs: 1, search_epochs: 1, frugal_budget: 5, frugal_repeats: 1,
+       epochs: 1, search_epochs: 1, frugal_budget: 5, frugal_repeats: 1, short_budget: 2, short_repeats: 2,
        ablation_steps: 0, cross_validate: false, optimizers: [gp-lcb, random]}
   03_svm_digits:
     parameters: {budget: 5, n_initial: 3, repeats: 3, test_share: 0.8, shorter_budgets: [4]}

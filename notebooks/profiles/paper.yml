@@ -20,6 +20,8 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
       search_epochs: 60
+      short_budget: 30
+      short_repeats: 5
       frugal_budget: 285
       frugal_repeats: 1
       ablation_steps: 13

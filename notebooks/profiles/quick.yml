@@ -22,6 +22,8 @@ notebooks:
       seeds: 1
       smac_facade: hyperparameter
       search_epochs: 5
+      short_budget: 8
+      short_repeats: 1
       frugal_budget: 8
       frugal_repeats: 1
       ablation_steps: 4

@@ -139,5 +139,5 @@ def findings(
         f"Our own{'' if full_size else ', reduced'} searches find {models} with a test MSE {span(ours, '.2f')} "
         f"([Figure {figure}](#figure{figure})). The paper's are {span(printed, '.2f')}, and {name(rival)} has "
         f"{tested['human']:.2f} on the same terms as ours.",
-        *search_claims.against_random(claims),
+        *search_claims.against_random([claim for claim in claims if claim.id.startswith("figure")]),
     ]

@@ -45,7 +45,9 @@ def beat_random(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Cl
         ).under(cheung.BEATS_RANDOM, evidence, "on validation", name(first))
 
 
-def against_random(claims: list[Claim]) -> list[str]:
+def against_random(
+    claims: list[Claim], lead: str = "We repeated each search, so as to tell skill from luck."
+) -> list[str]:
     """A paragraph on whether Bayesian search beats random search, if that was checked."""
     judged = [c for c in claims if c.headline == cheung.BEATS_RANDOM and c.verdict != verdicts.NOT_CHECKED]
     if judged and not any(claim.interval for claim in judged):
@@ -63,8 +65,9 @@ def against_random(claims: list[Claim]) -> list[str]:
         for verdict, (one, several) in verbs.items():
             if found := [name(c.id.split(".")[-1].partition("_beats")[0]) for c in rows if c.verdict == verdict]:
                 clauses.append(f"{listing(found)} {one if len(found) == 1 else several} random search")
-        sentences.append(f"[On the {condition.split()[-1]} runs](#{rows[0].evidence}), {', and '.join(clauses)}.")
-    return [" ".join(["We repeated each search, so as to tell skill from luck.", *sentences])] if sentences else []
+        split = "test" if condition.startswith("on test") else "validation"
+        sentences.append(f"[On the {split} runs](#{rows[0].evidence}), {', and '.join(clauses)}.")
+    return [" ".join([lead, *sentences])] if sentences else []
 
 
 def winners_on_test(prefix: str, tested: pd.DataFrame, evidence: str) -> Iterator[Claim]:

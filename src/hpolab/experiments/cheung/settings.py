@@ -1,6 +1,7 @@
 """The parameters of notebooks 01 and 02. Their defaults stand in the notebook, and their sizes in the profiles."""
 
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -8,6 +9,7 @@ from hpolab.datasets.dataset import Dataset
 from hpolab.datasets.phm import Phm, open_phm
 from hpolab.lab.profile import Profile
 from hpolab.lab.settings import FRESH_SEED, SearchSettings, Share
+from hpolab.study.queues import Plan
 
 
 class PhmSettings(SearchSettings):
@@ -43,6 +45,8 @@ class MlpSettings(CheungSettings):
 
     epochs: PositiveInt = Field(description="Epochs of a published configuration")
     search_epochs: PositiveInt = Field(description="Epochs in a search's trials")
+    short_budget: PositiveInt = Field(description="Trials per short search")
+    short_repeats: PositiveInt = Field(description="Short searches per optimizer, counting the start of each full one")
     frugal_budget: PositiveInt = Field(description="Trials per search by Frugal, most of which it stops early")
     frugal_repeats: PositiveInt = Field(description="Searches by Frugal")
     ablation_steps: int = Field(ge=0, description="Most single steps of the ablation path")
@@ -50,3 +54,13 @@ class MlpSettings(CheungSettings):
     target_scaling: Literal["standard", "unit"] = Field(description="Scaling of the target")
     loss: Literal["mse", "mae", "huber"] = Field(description="Loss")
     clip_norm: PositiveFloat | None = Field(description="Limit of the global gradient norm")
+
+    @property
+    def short_length(self) -> int:
+        return min(self.short_budget, self.budget)
+
+    def repeated(self, optimizer: str, label: str = "", **options: Any) -> list[Plan]:
+        """The full searches, and then those that end early. A short search is the start of a full one with its seed."""
+        full = super().repeated(optimizer, label, **options)
+        later_seeds = range(self.repeats, self.short_repeats)
+        return full + [replace(full[0], budget=self.short_length, seed=seed) for seed in later_seeds]
