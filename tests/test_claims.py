@@ -40,6 +40,13 @@ def test_early_and_late_improvements_are_judged_apart():
     }
 
 
+def test_the_interval_of_a_share_ends_at_one():
+    trials = searches("random", [3.0, 2.0, 1.0], test_mse=[3.0, 2.0, 1.0])
+    trials.loc[2, "test_mse"] = 9
+    (claim,) = search_claims.follows_validation("x", trials, "")
+    assert (claim.ours, claim.interval) == ("0.88", f"{0.875 - 0.125 * stats.t.ppf(0.975, 3):.2f} to 1.00")
+
+
 def test_convergence_counts_the_trials_to_random_searchs_level():
     trials = pd.concat(
         [searches("gp-lcb", [9, 3, 1, 1, 1, 1]), searches("random", [9, 9, 9, 9, 9, 3])], ignore_index=True
@@ -77,7 +84,7 @@ def test_a_verdict_from_short_searches_names_their_length():
     assert all(c.claim.endswith("of 3 trials") and c.condition.endswith("of 3 trials") for c in claims)
     interval = stats.ttest_rel([1] * 4, [5, 5.1, 5.2, 5.3]).confidence_interval()
     assert claims[0].interval == "{:.2f} to {:.2f}".format(*interval)
-    assert short_searches.table(trials, tested).loc["GP", "Best validation MSE"] == "1.00 (1.00 to 1.00)"
+    assert short_searches.table(trials, tested).loc["GP", "Best validation MSE"] == "1.0 (1.0 to 1.0)"
     assert short_searches.finding(trials, claims, 200) == [
         "We also ran 4 searches with each optimizer, but with a reduced budget of 3 trials in place of 200. "
         "[On the validation runs](#short_searches), GP beats random search. "

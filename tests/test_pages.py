@@ -85,6 +85,9 @@ def test_the_overview_names_the_condition_that_a_claim_turns_on():
         row | {"verdict": "inconclusive", "condition": "late"},
     ]
     assert headlines.overview(headlines.gather(rows, {})) == "GP wins early, but we cannot tell late."
+    elsewhere = row | {"notebook": "b", "verdict": "inconclusive", "condition": "early"}
+    found = headlines.gather([elsewhere, *rows], {"a": "Forests", "b": "Networks"})
+    assert headlines.overview(found) == "GP wins early, but we cannot tell late (forests)."
     rows[1]["condition"] = "early"
     assert headlines.overview(headlines.gather(rows, {})).startswith("In some cases we confirm that GP wins,")
 

@@ -11,7 +11,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
   02_phm_mlp:
-    cpu_minutes: 200
+    cpu_minutes: 360
     parameters:
       budget: 200
       n_initial: 10
@@ -64,7 +64,7 @@ notebooks:
     parameters:
       budget: 60
   08_turbofans:
-    cpu_minutes: 6
+    cpu_minutes: 12
     parameters:
       budget: 12
       training_units: 260

@@ -109,16 +109,28 @@ def overview(headlines: Sequence[Headline]) -> str:
 
 
 def _turning_point(headline: Headline) -> str:
-    """A sentence, if the claim holds under one condition and is undecided under one other."""
+    """A sentence, if the claim turns on one condition: in all its cases, or else in those of one named subject."""
+    if headline.outcome != PARTLY:
+        return ""
+    if contrast := _contrast(headline.cases):
+        return f"{headline.claim} {contrast}."
+    for subject in dict.fromkeys(case.subject for case in headline.cases):
+        if contrast := _contrast([case for case in headline.cases if case.subject == subject]):
+            return f"{headline.claim} {contrast} ({_as_clause(subject)})."
+    return ""
+
+
+def _contrast(cases: Sequence[Case]) -> str:
+    """A clause, if these cases hold under one condition and are undecided under one other."""
     held, undecided = (
-        {case.remark for case in headline.cases if case.verdict == verdict} - {TOO_FEW}
+        {case.remark for case in cases if case.verdict == verdict} - {TOO_FEW}
         for verdict in (verdicts.SUPPORTED, verdicts.INCONCLUSIVE)
     )
-    if headline.outcome != PARTLY or (len(held), len(undecided), len(held | undecided)) != (1, 1, 2):
+    if (len(held), len(undecided), len(held | undecided)) != (1, 1, 2):
         return ""
     (first,), (second,) = held, undecided
     is_simple = first and second and "," not in first + second and " of " not in first + second
-    return f"{headline.claim} {first}, but we cannot tell {second}." if is_simple else ""
+    return f"{first}, but we cannot tell {second}" if is_simple else ""
 
 
 def _as_clause(claim: str) -> str:

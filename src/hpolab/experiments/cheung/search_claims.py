@@ -99,7 +99,9 @@ def steadiness(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Cla
             statistics.difference(searches[gap][first], searches[gap][second]),
             "Difference in the median gap between a trial and the best so far, over repeated searches",
             below=0,
-        ).under(cheung.STEADIEST if first == "gp-lcb" else "", evidence, condition)
+        ).under(
+            cheung.STEADIEST if first == "gp-lcb" else "", evidence, condition, f"{name(first)} against {name(second)}"
+        )
 
 
 def convergence(prefix: str, trials: pd.DataFrame, evidence: str) -> Iterator[Claim]:
@@ -132,7 +134,8 @@ def _improvements(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _carried_share(leaders: pd.DataFrame) -> Estimate:
     by_repeat = leaders.dropna(subset="carried").groupby("seed")["carried"]
-    return statistics.ratio(by_repeat.sum(), by_repeat.size())
+    share = statistics.ratio(by_repeat.sum(), by_repeat.size())
+    return Estimate(*np.clip(share, 0, 1).tolist())  # Student's interval does not know that it is of a share.
 
 
 def carry_over(trials: pd.DataFrame) -> pd.DataFrame:

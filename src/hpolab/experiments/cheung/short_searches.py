@@ -44,7 +44,7 @@ def table(trials: pd.DataFrame, tested: pd.DataFrame) -> pd.DataFrame:
         "The same, of the model's trials": searches["model_gap"].dropna().groupby("optimizer", sort=False),
     }
     means = {
-        title: {name(str(label)): f"{statistics.mean(values):.2f}" for label, values in groups}
+        title: {name(str(label)): f"{statistics.mean(values):.1f}" for label, values in groups}
         for title, groups in columns.items()
     }
     return pd.DataFrame(means).rename_axis("Optimizer")
