@@ -11,7 +11,7 @@ from hpolab.optimizers.space import Config, Dimension, Space
 
 class AblationPath(NamedTuple):
     steps: pd.DataFrame
-    reverse: pd.DataFrame | None
+    reverse: pd.DataFrame
     """From the best back to the start, each time by the change that loses least."""
     moved: Config
     """Where the start lay outside the space, the values that took the place of its own."""
@@ -23,12 +23,11 @@ def walk(
     start: Config,
     goal: Config,
     max_steps: int,
-    reverse: bool,
 ) -> AblationPath:
     inside = {name: _nearest(space.by_name[name], start.get(name, value)) for name, value in goal.items()}
     moved = {name: value for name, value in inside.items() if name in start and value != start[name]}
     forth = ablation_path(values, inside, goal, max_steps)
-    return AblationPath(forth, ablation_path(values, goal, inside, max_steps) if reverse else None, moved)
+    return AblationPath(forth, ablation_path(values, goal, inside, max_steps), moved)
 
 
 def _nearest(dimension: Dimension, value: Any) -> Any:

@@ -123,7 +123,6 @@ class Lab:
         trials: pd.DataFrame,
         start: Config,
         max_steps: int = 100,
-        reverse: bool = True,
     ) -> ablation.AblationPath:
         """From the point of ``space`` nearest to ``start`` to the best of ``trials``, which stage ``search`` found."""
         searched, seed = self.stages[search], best_seed(trials)
@@ -135,7 +134,7 @@ class Lab:
                 trials = self._evaluate(stage, [(config, seed) for config in configs], keep_failures=True)
                 return [float("inf") if trial.outcome.value is None else trial.outcome.value for trial in trials]
 
-            return ablation.walk(values, Space(space), start, best_config(trials, space), max_steps, reverse)
+            return ablation.walk(values, Space(space), start, best_config(trials, space), max_steps)
 
     def environments(self) -> list[dict[str, Any]]:
         """The machines that began the journals whose trials this notebook has used."""

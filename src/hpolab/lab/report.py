@@ -166,9 +166,8 @@ class Report:
         anova.to_csv(self.folder / "functional_anova.csv", float_format="%.6g", index=False)
         caption = "The ablation path. A change that does harm has a negative share."
         self.table("ablation", effects.path_table(walked.steps, label, "gain"), caption)
-        if walked.reverse is not None:
-            caption = "The ablation path in reverse. Each step undoes the change that matters least."
-            self.table("ablation_reverse", effects.path_table(walked.reverse, label, "loss"), caption)
+        caption = "The ablation path in reverse. Each step undoes the change that matters least."
+        self.table("ablation_reverse", effects.path_table(walked.reverse, label, "loss"), caption)
 
     def say(self, text: str) -> None:
         """A sentence that is computed from the results."""
