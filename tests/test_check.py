@@ -2,7 +2,9 @@
 
 import json
 import lzma
+import os
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -20,15 +22,19 @@ from hpolab.study.queues import Plan
 SPACE = ConfigurationSpace({"x": (0.0, 1.0)})
 
 
+def open_lab(folder, monkeypatch, mode, read=list, workers=1):
+    context = Context(output=folder, progress=folder, journals=folder / mode, mode=mode, records=True, workers=workers)
+    monkeypatch.setenv(VARIABLE, context.model_dump_json())
+    return Lab(Settings(profile="check"), Dataset("data", "digest", read))
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.setattr("hpolab.paths.records", lambda name: tmp_path / "records")
 
     def run(mode, read=list, searching=True):
-        context = Context(output=tmp_path, progress=tmp_path, journals=tmp_path / mode, mode=mode, records=True)
-        monkeypatch.setenv(VARIABLE, context.model_copy(update={"workers": 1}).model_dump_json())
-        data = Dataset("data", "digest", read)
-        lab = Lab(Settings(profile="check"), data)
+        lab = open_lab(tmp_path, monkeypatch, mode, read)
+        data = lab.data
 
         def two_ways(config, seed):
             return {"value": 400 if seed % 4 == 3 else 20, "train_seconds": 60}
@@ -114,6 +120,37 @@ def test_only_on_another_machine_may_a_score_be_that_of_another_seed(run, tmp_pa
     else:
         with pytest.raises(SearchError, match=f"value is recorded as {value} and now comes out as 20"):
             run("check", searching=False)
+
+
+@pytest.mark.parametrize(("seconds", "processes"), [(1, 1), (60, 2)])
+def test_only_a_long_sample_starts_more_workers(run, tmp_path, monkeypatch, seconds, processes):
+    def objective(config, seed):
+        (Path(os.environ["SIGNATURES"]) / str(os.getpid())).touch()
+        return {"value": seed, "train_seconds": seconds}
+
+    for mode in ["record", "check"]:
+        (signatures := tmp_path / f"signed-{mode}").mkdir()
+        monkeypatch.setenv("SIGNATURES", str(signatures))
+        lab = open_lab(tmp_path, monkeypatch, mode, workers=2)
+        lab.evaluate("published", objective, {name: {"x": name} for name in "abcd"}, [0])
+        lab.finish()
+    assert (lab.tally.trained_again, len(list(signatures.iterdir()))) == (4, processes)
+
+
+@pytest.mark.parametrize(("mode", "replayed"), [("check", 2 * 5), ("audit", 2 * 8)])
+def test_the_searches_of_a_check_share_their_time_but_each_reaches_its_model(
+    run, tmp_path, monkeypatch, mode, replayed
+):
+    def search(mode):
+        lab = open_lab(tmp_path, monkeypatch, mode)
+        plans = [Plan(name, 8, options={"n_initial": 4}) for name in ["mars", "gp-ei"]]
+        lab.search("pair", lambda config, seed: abs(config["x"] - 0.3), SPACE, plans)
+        lab.finish()
+        return lab.tally
+
+    search("record")
+    edit(record(tmp_path), None, None, everywhere={"suggest_seconds": 1.0})
+    assert search(mode).replayed == replayed
 
 
 def test_the_bare_command_gives_the_published_verdicts_or_fails(home):

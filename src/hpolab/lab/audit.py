@@ -21,6 +21,7 @@ OTHER_SEEDS = 10
 SAMPLE_SECONDS, SAMPLE_SIZE, REPLAY_SECONDS = 20.0, 10, 30.0
 SHARE_IN_A_CHECK = 0.25
 """The check that ``make reproduce`` makes has this share of a whole audit's seconds."""
+SECONDS_PER_WORKER = 10.0
 
 
 class Audit:
@@ -81,10 +82,10 @@ class Audit:
         return cheap[self._rng.integers(len(cheap))]
 
     def replay(self, stage: str, space: Space, searches: Sequence[Search]) -> Tally:
-        """One search of each optimizer, drawn at random."""
+        """One search of each optimizer, drawn at random. In a check, they share one allowance of time."""
         order = self._rng.permutation(len(searches)).tolist()
         drawn = {searches[index].plan.name: searches[index] for index in order}
-        seconds = self._share * REPLAY_SECONDS
+        seconds = self._share * REPLAY_SECONDS / (1 if self._is_whole else max(len(drawn), 1))
         return sum((replay(stage, one.plan, space, one.ordered(), seconds) for one in drawn.values()), Tally())
 
     def compare(self, stage: str, recorded: Trial, fresh: Outcome, train: Callable[[int], Outcome]) -> Tally:
@@ -113,6 +114,11 @@ class Audit:
         """Everything has matched, so records of changed code are that code's now."""
         for objective, earlier in self._recorded_as.items():
             self._store.refile(earlier, objective, records_too=True)
+
+
+def workers_for(sample: Sequence[Trial]) -> int:
+    """A worker takes seconds to start and holds its own copy of the data, which a short sample is not worth."""
+    return 1 + int(sum(trial.outcome.train_seconds for trial in sample) // SECONDS_PER_WORKER)
 
 
 def _scores(outcome: Outcome) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from hpolab.datasets.dataset import Dataset
 from hpolab.errors import DataUnavailableError, SearchError
 from hpolab.fingerprint import fingerprint
 from hpolab.lab import look_up, notebook_file
-from hpolab.lab.audit import Audit
+from hpolab.lab.audit import Audit, workers_for
 from hpolab.lab.context import Context
 from hpolab.lab.profile import Profile
 from hpolab.lab.progress import Progress, Status, Tally
@@ -234,7 +234,8 @@ class Lab:
     def _train_again(self, stage: Stage, recorded: list[Trial]) -> None:
         recorded = list({trial.to_json(): trial for trial in recorded}.values())
         recorded.sort(key=lambda trial: -trial.outcome.train_seconds)
-        queue = FixedList([_job_to_repeat(trial, number) for number, trial in enumerate(recorded)], {}, None)
+        jobs = [_job_to_repeat(trial, number) for number, trial in enumerate(recorded)]
+        queue = FixedList(jobs, {}, None, workers_for(recorded))
         objective, pool = _sendable(stage.objective), InProcess() if stage.looked_up else self._open_pool()
 
         def on_trial(trial: Trial, trained: bool) -> None:

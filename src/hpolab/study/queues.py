@@ -5,6 +5,7 @@ import math
 import numbers
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -78,16 +79,19 @@ def seconds_left(queues: Sequence[TrialQueue]) -> float:
 
 
 class FixedList(TrialQueue):
-    """``trials`` are those of ``jobs`` whose outcome is known already."""
+    """``trials`` are those of ``jobs`` whose outcome is known already. Up to ``workers`` are in training at a time."""
 
-    def __init__(self, jobs: Sequence[Job], trials: dict[int, Trial], journal: Journal | None) -> None:
-        self.total, self.trials, self.journal = len(jobs), trials, journal
-        self._waiting = iter([job for job in jobs if job.number not in trials])
+    def __init__(
+        self, jobs: Sequence[Job], trials: dict[int, Trial], journal: Journal | None, workers: int = MAX_WORKERS
+    ) -> None:
+        self.total, self.trials, self.journal, self._workers = len(jobs), trials, journal, workers
+        self._waiting = deque(job for job in jobs if job.number not in trials)
         if journal and len(trials) < len(jobs):
             journal.claim()
 
     def next_job(self) -> Job | None:
-        return next(self._waiting, None)
+        in_training = self.total - len(self.trials) - len(self._waiting)
+        return self._waiting.popleft() if self._waiting and in_training < self._workers else None
 
 
 @dataclass(frozen=True)
