@@ -149,7 +149,7 @@ def test_the_searches_of_a_check_share_their_time_but_each_reaches_its_model(
         return lab.tally
 
     search("record")
-    edit(record(tmp_path), None, None, everywhere={"suggest_seconds": 1.0})
+    edit(record(tmp_path), None, None, everywhere={"suggest_seconds": 0.5})
     assert search(mode).replayed == replayed
 
 

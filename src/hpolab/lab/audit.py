@@ -19,7 +19,7 @@ from hpolab.study.trial import Trial
 SAME_MACHINE_TOLERANCE = 1e-6
 OTHER_SEEDS = 10
 SAMPLE_SECONDS, SAMPLE_SIZE, REPLAY_SECONDS = 20.0, 10, 30.0
-SHARE_IN_A_CHECK = 0.25
+SHARE_IN_A_CHECK = 0.15
 """The check that ``make reproduce`` makes has this share of a whole audit's seconds."""
 SECONDS_PER_WORKER = 10.0
 
