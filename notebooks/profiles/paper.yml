@@ -11,7 +11,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
   02_phm_mlp:
-    cpu_minutes: 370
+    cpu_minutes: 590
     parameters:
       budget: 200
       n_initial: 10
@@ -20,7 +20,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
       search_epochs: 60
-      short_budget: 30
+      short_budget: 60
       short_repeats: 5
       frugal_budget: 285
       frugal_repeats: 1
