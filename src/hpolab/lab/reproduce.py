@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow
 from filelock import FileLock, Timeout
 
 from hpolab import paths
@@ -39,6 +40,7 @@ def reproduce(request: Request) -> None:
     mode: Mode = "check" if profile.only_checks and request.mode == "train" and not is_tweak else request.mode
     request = replace(request, profile=profile_name, mode=mode)
     tasks = _tasks(request, profile)
+    pyarrow.default_memory_pool().release_unused()  # Arrow would keep what parsing the data took, for the whole run.
     context = _context(request, profile, tasks)
     lock = paths.home() / "runs" / f"{profile.name}.lock"
     lock.parent.mkdir(parents=True, exist_ok=True)
