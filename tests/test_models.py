@@ -1,5 +1,8 @@
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import NotFittedError
@@ -13,7 +16,8 @@ from hpolab.models.blocks import block_starts, to_blocks
 from hpolab.models.classifiers import DigitNetwork, RadialSVM
 from hpolab.models.drift import DriftRegressor
 from hpolab.models.forest import BlockForest
-from hpolab.models.mlp import BlockMLP
+from hpolab.models.mlp import BlockMLP, train
+from hpolab.study.pools import Processes
 
 
 def test_block_starts_are_algorithm_4s():
@@ -100,3 +104,16 @@ def test_classifiers_match_plain_scikit_learn():
 def test_predicting_before_fitting_is_scikit_learns_error(model):
     with pytest.raises(NotFittedError):
         model().predict(np.zeros((2, 3)))
+
+
+def test_a_workers_memory_does_not_grow_with_the_steps_of_a_network():
+    def growth(config, seed):
+        network = BlockMLP(hidden_1=128, activation_1="tanh", activation_2="relu", momentum=0.7)
+        rng = np.random.default_rng(seed)
+        inputs = rng.standard_normal((20_000, 304), dtype=np.float32)
+        epochs = train(network.network(304, rng), network.optimizer(), "mse", inputs, inputs[:, :1], 4, 3, rng)
+        before = psutil.Process().memory_info().rss
+        return max(psutil.Process().memory_info().rss for _ in epochs) - before
+
+    with closing(Processes(1)) as pool:
+        assert pool.submit(growth, {}, 0).result().value < 200e6

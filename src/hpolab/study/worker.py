@@ -27,6 +27,8 @@ ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
     "MALLOC_ARENA_MAX": "2",
+    # The small chunks that glibc caches keep XLA's freed buffers from merging, which can cost a gigabyte in a trial.
+    "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0",
 }
 ATTEMPTS = 3
 GRACE_SECONDS = 2.0
