@@ -173,3 +173,12 @@ def test_the_callers_keras_backend_stands(chosen, said):
     )
     output = output_of(start("-c", script, KERAS_BACKEND=chosen))
     assert said in output and output.endswith(f"{[chosen]}\n")
+
+
+def test_gpy_prints_nothing_when_a_kernel_matrix_needs_jitter(capsys):
+    backend_class("gp-ei")
+    from GPy.util.linalg import pdinv
+
+    inverse, factor, *_ = pdinv(np.ones((3, 3)))
+    assert factor @ factor.T @ inverse == pytest.approx(np.eye(3), abs=1e-6)
+    assert capsys.readouterr().out == ""

@@ -16,6 +16,7 @@ from hpolab.optimizers.space import Config, Dimension, Vector
 
 with placeholder_module("pkg_resources", get_distribution=distribution, DistributionNotFound=ImportError):
     import GPy.core
+    import GPy.util.linalg
     from GPyOpt.core.errors import FullyExploredOptimizationDomainError
     from GPyOpt.experiment_design import random_design
     from GPyOpt.methods import BayesianOptimization
@@ -23,6 +24,8 @@ with placeholder_module("pkg_resources", get_distribution=distribution, Distribu
     from paramz.core import parameter_core
 
 divert_draws(GPy.core, parameter_core, random_design)
+# GPy's own does the same, but prints a complaint each time that a kernel matrix has needed jitter.
+GPy.util.linalg.force_F_ordered = np.asfortranarray
 
 ACQUISITIONS = {"gp-lcb": "LCB", "gp-ei": "EI", "gp-pi": "MPI"}
 MAX_LEVELS = 1000
