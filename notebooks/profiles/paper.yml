@@ -20,7 +20,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
       search_epochs: 60
-      short_budget: 60
+      short_budget: 90
       short_repeats: 5
       frugal_budget: 285
       frugal_repeats: 1
