@@ -11,7 +11,7 @@ notebooks:
       seeds: 3
       smac_facade: algorithm-configuration
   02_phm_mlp:
-    cpu_minutes: 590
+    cpu_minutes: 840
     parameters:
       budget: 200
       n_initial: 10
