@@ -51,7 +51,7 @@ def test_notebook_becomes_a_page(notebook, home):
 def test_a_killed_kernel_is_told_and_the_run_resumes(home):
     request = "--notebook", "3", "--set", "gpyopt_defaults=false"
     process = reproduce(*request)
-    until(lambda: any(path.read_text().count("\n") > 1 for path in home.rglob("*.jsonl")))
+    until(lambda: any(path.read_text().count("\n") > 1 for path in home.rglob("[!.]*.jsonl")))
     family = psutil.Process(process.pid).children(recursive=True)
     next(child for child in family if "ipykernel_launcher" in child.cmdline()).kill()
     assert "The kernel of 03_svm_digits died" in output_of(process, 1)

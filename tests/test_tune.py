@@ -57,7 +57,7 @@ def test_tune_resumes_and_its_model_predicts_new_runs(tmp_path, capsys):
     command = ["tune", tmp_path / "old.csv", "--labels", tmp_path / "labels.csv", "--run", "batch", "--time", "logged"]
     command = list(map(str, [*command, "--target", TARGET, "--budget", 6, "--out", out]))
     process = start("-m", "hpolab", *command)
-    journal = until(lambda: next((path for path in out.rglob("*.jsonl") if lines(path) > 1), None))
+    journal = until(lambda: next((path for path in out.rglob("[!.]*.jsonl") if lines(path) > 1), None))
     process.send_signal(signal.SIGINT)
     assert "The same command goes on" in output_of(process, 130)
     kept = journal.read_bytes()
