@@ -117,7 +117,8 @@ def tolerance(name):
     if name not in ("drift model", "tuning", "held-out predictions", "streamed errors", "turbofan scores"):
         return 2e-5
     kernels = {library.get("architecture") for library in threadpool_info() if library["user_api"] == "blas"}
-    return 1e-3 if kernels <= {"Haswell", "Zen"} else 0.1
+    elsewhere = {"tuning": 0.1, "held-out predictions": 0.05, "streamed errors": 0.01}
+    return 1e-3 if kernels <= {"Haswell", "Zen"} else elsewhere.get(name, 1e-3)
 
 
 def test_each_declared_version_has_a_canary():
